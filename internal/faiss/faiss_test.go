@@ -1,0 +1,59 @@
+package faiss
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/linkfleet/linkfleet/internal/linalg"
+)
+
+func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
+	const dim, n = 32, 2000
+	random := rand.New(rand.NewPCG(1, 1))
+	vectors := make([]float32, dim*n)
+	for i := range vectors {
+		vectors[i] = float32(random.NormFloat64())
+	}
+	for i := range n {
+		linalg.Normalize(linalg.Row(vectors, dim, i))
+	}
+	for _, factory := range []string{"SQfp16", "IVF16,PQ16x4fs"} {
+		built, err := New(dim, factory)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer built.Close()
+		built.SetProbes(4)
+		var stored bytes.Buffer
+		for _, err := range []error{built.Train(vectors), built.Add(vectors), built.Write(&stored)} {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		index, err := Parse(stored.Bytes())
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer index.Close()
+		_, rows, err := index.Search(vectors[:50*dim], 1)
+		if err != nil || index.Len() != n {
+			t.Fatalf("%s: %d vectors, error %v", factory, index.Len(), err)
+		}
+		for i, row := range rows {
+			if int(row) != i {
+				t.Errorf("%s: vector %d found row %d", factory, i, row)
+			}
+		}
+		if _, err := Parse(stored.Bytes()[:stored.Len()/2]); err == nil {
+			t.Errorf("%s: a truncated index was accepted", factory)
+		}
+	}
+}
+
+func TestExceptionsBecomeErrors(t *testing.T) {
+	if _, err := New(8, "Nonsense"); err == nil || !strings.Contains(err.Error(), "Nonsense") {
+		t.Errorf("error = %v, want FAISS's own text", err)
+	}
+}
