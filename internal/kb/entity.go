@@ -1,0 +1,90 @@
+package kb
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// NoLanguage is the language of text whose language is not stated.
+const NoLanguage = "mul"
+
+// Entity is one thing that a name can be linked to. The maps are keyed by
+// language code.
+type Entity struct {
+	ID           string              `json:"id"`
+	Labels       map[string]string   `json:"labels,omitempty"`
+	Aliases      map[string][]string `json:"aliases,omitempty"`
+	Descriptions map[string]string   `json:"descriptions,omitempty"`
+	Sitelinks    map[string]string   `json:"sitelinks,omitempty"`
+	Popularity   float64             `json:"popularity,omitempty"`
+	Types        []string            `json:"types,omitempty"`
+	URL          string              `json:"url,omitempty"`
+}
+
+// Name is a label or an alias.
+type Name struct {
+	Lang, Text string
+	Alias      bool
+}
+
+// Place is the line at which an entity starts.
+type Place struct {
+	File string
+	Line int
+}
+
+func (p Place) String() string { return p.File + ":" + strconv.Itoa(p.Line) }
+
+// Names returns the labels and then the aliases, each sorted by language.
+func (e Entity) Names() []Name {
+	names := make([]Name, 0, len(e.Labels)+len(e.Aliases))
+	for _, lang := range slices.Sorted(maps.Keys(e.Labels)) {
+		names = append(names, Name{Lang: lang, Text: e.Labels[lang]})
+	}
+	for _, lang := range slices.Sorted(maps.Keys(e.Aliases)) {
+		for _, alias := range e.Aliases[lang] {
+			names = append(names, Name{Lang: lang, Text: alias, Alias: true})
+		}
+	}
+	return names
+}
+
+// Label returns the one name to show: the English label, else one with no
+// stated language, else the first in Latin script, else the first name.
+func (e Entity) Label() string {
+	if label := preferred(e.Labels); label != "" {
+		return label
+	}
+	if names := e.Names(); len(names) > 0 {
+		return names[0].Text
+	}
+	return ""
+}
+
+// Description returns one description, chosen as Label chooses, or "".
+func (e Entity) Description() string { return preferred(e.Descriptions) }
+
+func preferred(texts map[string]string) string {
+	first := cmp.Or(texts["en"], texts[NoLanguage])
+	if first != "" {
+		return first
+	}
+	for _, lang := range slices.Sorted(maps.Keys(texts)) {
+		if isLatin(texts[lang]) {
+			return texts[lang]
+		}
+		first = cmp.Or(first, texts[lang])
+	}
+	return first
+}
+
+func isLatin(text string) bool {
+	latin := func(r rune) bool { return unicode.Is(unicode.Latin, r) }
+	// Modifier letters, such as the ʻokina, are of no one script.
+	foreign := func(r rune) bool { return unicode.IsLetter(r) && !latin(r) && !unicode.Is(unicode.Common, r) }
+	return strings.ContainsFunc(text, latin) && !strings.ContainsFunc(text, foreign)
+}
