@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Source this to use the checkout's toolchain outside make: `. hack/env.sh; go test ./router`.
-_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 _env=$_root/.toolchain/env
-export PATH=$_env/bin:$PATH
+export PATH=$_env/bin:$PATH:$_root/.toolchain/lint/bin # last, so that its Python hides no other
 export GOTOOLCHAIN=local CGO_ENABLED=1
 export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
 export CGO_CPPFLAGS="-I$_env/include"
