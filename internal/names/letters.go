@@ -102,7 +102,7 @@ func guess(r rune) sound {
 		return sound{text: Romanize(folded), char: r}
 	}
 	category := icu.SyllabicCategory(r)
-	if category == "Other" {
+	if category == "Other" && !unicode.Is(unicode.Canadian_Aboriginal, r) {
 		if text := toASCII(anyToLatin(string(r))); text != "" || !unicode.IsLetter(r) {
 			return sound{text: text, char: r}
 		}
@@ -128,7 +128,7 @@ func guess(r rune) sound {
 		s.text = "ng"
 	case "Other":
 		switch {
-		case strings.Contains(name, " syllable "), unicode.Is(unicode.Cherokee, r):
+		case strings.Contains(name, " syllable "), unicode.In(r, unicode.Cherokee, unicode.Canadian_Aboriginal):
 			s.text = word
 		case unicode.Is(unicode.Tifinagh, r) && len(word) > 2: // named ya- and the sound
 			s.text = word[2:]

@@ -74,6 +74,9 @@ func glyphOf(r rune) glyph {
 	if strings.ContainsRune("'’ʼ׳", r) {
 		return glyph{char: '\''}.reading(" ")
 	}
+	if r == '\u200b' { // Khmer, Thai and Burmese divide words with it.
+		return glyph{char: r}.reading(" ")
+	}
 	folded := foldRune(r)
 	if unicode.IsDigit(r) || strings.TrimSpace(folded) == "" && folded != "" {
 		return glyph{char: r}.reading(folded)

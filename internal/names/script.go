@@ -137,7 +137,7 @@ func readRules(name string) []rule {
 			patterns, text, _ := strings.Cut(field, "=")
 			var s sound
 			text, s.joins = strings.CutPrefix(text, "-")
-			s.text, s.open = strings.CutSuffix(text, "_")
+			s.text, s.open = strings.CutSuffix(strings.ReplaceAll(text, "·", " "), "_")
 			for pattern := range strings.SplitSeq(patterns, ",") {
 				r := rule{sound: s}
 				pattern, r.initial = strings.CutPrefix(pattern, "^")

@@ -77,12 +77,14 @@ func closeSyllables(word []sound) {
 		case !s.open:
 		case s.text == "": // The vowel carrier is itself a vowel when bare.
 			s.text, s.open = "o", false
-		case i == len(word)-1, i > 0 && word[i-1].endsWithVowel(), formsCluster(*s, word[i+1]):
+		case i == len(word)-2 && word[i+1].open && word[i+1].text != "":
+			s.text, s.open = s.text+"o", false
+		case i == len(word)-1, i > 0 && word[i-1].endsWithVowel(), word[i+1].open && word[i+1].text == "":
 			s.open = false
-		case word[i+1].open && word[i+1].text == "":
-			s.open = false
-		case word[i+1].open && word[i+1].isOneOf("w") && i+2 < len(word): // w between consonants is ua
+		case word[i+1].open && word[i+1].text == "w": // Between consonants, w is a vowel.
 			s.open, word[i+1].text, word[i+1].open = false, "ua", false
+		case formsCluster(*s, word[i+1]):
+			s.open = false
 		case word[i+1].open:
 			s.text, s.open = s.text+"o", false
 		}
@@ -94,7 +96,7 @@ func closeSyllables(word []sound) {
 func orderThai(word []sound) {
 	for i := 0; i+1 < len(word); i++ {
 		vowel := word[i]
-		if column := vowel.char & 0x7f; column < 0x40 || column > 0x44 || word[i+1].startsWithVowel() {
+		if column := vowel.char & 0x7f; column < 0x40 || column > 0x44 || !vowel.startsWithVowel() || word[i+1].startsWithVowel() {
 			continue
 		}
 		end := i + 1
