@@ -35,13 +35,12 @@ func New(dim int, factory string) (*Index, error) {
 	return &Index{handle}, nil
 }
 
-// Parse copies an index out of the bytes that Write produced.
-func Parse(data []byte) (*Index, error) {
-	if len(data) == 0 {
-		return nil, errors.New("faiss: the index file is empty")
-	}
+// Open loads a file that Write produced.
+func Open(path string) (*Index, error) {
+	text := C.CString(path)
+	defer C.free(unsafe.Pointer(text))
 	var handle *C.lf_index
-	if err := failure(C.lf_read((*C.uint8_t)(&data[0]), C.size_t(len(data)), &handle)); err != nil {
+	if err := failure(C.lf_read(text, &handle)); err != nil {
 		return nil, err
 	}
 	return &Index{handle}, nil

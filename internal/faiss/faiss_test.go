@@ -3,11 +3,22 @@ package faiss
 import (
 	"bytes"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/linkfleet/linkfleet/internal/linalg"
 )
+
+func open(t *testing.T, data []byte) (*Index, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "vectors.faiss")
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Open(path)
+}
 
 func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 	const dim, n = 32, 2000
@@ -32,7 +43,7 @@ func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		index, err := Parse(stored.Bytes())
+		index, err := open(t, stored.Bytes())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,7 +57,7 @@ func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 				t.Errorf("%s: vector %d found row %d", factory, i, row)
 			}
 		}
-		if _, err := Parse(stored.Bytes()[:stored.Len()/2]); err == nil {
+		if _, err := open(t, stored.Bytes()[:stored.Len()/2]); err == nil {
 			t.Errorf("%s: a truncated index was accepted", factory)
 		}
 	}

@@ -7,7 +7,6 @@
 #include <faiss/utils/distances.h>
 #include <omp.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -27,18 +26,6 @@ char *guarded(Work work) {
   }
 }
 
-struct MemoryReader : faiss::IOReader {
-  const uint8_t *next, *end;
-  MemoryReader(const uint8_t *data, size_t size) : next(data), end(data + size) {}
-  size_t operator()(void *out, size_t size, size_t items) override {
-    if (size == 0) return items;
-    items = std::min(items, static_cast<size_t>(end - next) / size);
-    std::memcpy(out, next, items * size);
-    next += items * size;
-    return items;
-  }
-};
-
 // FAISS scans the centroids once per query until a batch has 20. One matrix
 // product is faster from the fourth query on.
 const int blas_from = faiss::distance_compute_blas_threshold = 4;
@@ -49,11 +36,8 @@ char *lf_new(int dim, const char *factory, lf_index **out) {
   return guarded([&] { *out = reinterpret_cast<lf_index *>(faiss::index_factory(dim, factory, faiss::METRIC_INNER_PRODUCT)); });
 }
 
-char *lf_read(const uint8_t *data, size_t size, lf_index **out) {
-  return guarded([&] {
-    MemoryReader reader(data, size);
-    *out = reinterpret_cast<lf_index *>(faiss::read_index(&reader));
-  });
+char *lf_read(const char *path, lf_index **out) {
+  return guarded([&] { *out = reinterpret_cast<lf_index *>(faiss::read_index(path)); });
 }
 
 char *lf_write(const lf_index *index, uint8_t **data, size_t *size) {

@@ -127,7 +127,8 @@ func Softmax(logits []float32) {
 	}
 	var sum float32
 	for i, logit := range logits {
-		logits[i] = float32(math.Exp(float64(logit - largest)))
+		// The floor keeps clear of subnormal numbers, which slow matrix products a hundredfold.
+		logits[i] = float32(math.Exp(float64(max(logit-largest, -40))))
 		sum += logits[i]
 	}
 	for i := range logits {

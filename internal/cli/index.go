@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/indexer"
+	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/store"
+)
+
+func indexCommand() *cobra.Command {
+	return group("index", "Build and inspect indexes", buildCommand(), inspectCommand(), prepareCommand(), encodeCommand(), finalizeCommand())
+}
+
+func buildCommand() *cobra.Command {
+	var options indexer.Options
+	var out string
+	command := reporting(&cobra.Command{
+		Use:   "build --kb PATH --out DIR",
+		Short: "Index a knowledge base",
+		Long:  "Index a knowledge base. An index already at --out stays as it is until the new one is complete.",
+		Example: `  linkfleet index build --kb examples/kb --out index
+  linkfleet index build --kb products.csv --kb people.jsonl.gz --out s3://indexes/ours --shards 4`,
+	}, func(ctx context.Context) (any, error) {
+		manifest, err := indexer.Build(ctx, out, options)
+		return summarize(manifest), err
+	})
+	return buildFlags(command, &options, &out)
+}
+
+func buildFlags(command *cobra.Command, options *indexer.Options, out *string) *cobra.Command {
+	flags := command.Flags()
+	flags.StringArrayVar(&options.KB, "kb", nil, "a file or folder of entities, as JSON Lines, CSV or TSV; repeatable")
+	flags.StringVar(&options.Model, "model", model.Default, "small, base, or a model folder")
+	flags.IntVar(&options.Shards, "shards", 0, "how many shards (default: one for each 2 million entities)")
+	flags.StringVar(&options.Base, "base", "", "an earlier index, whose vectors are reused for unchanged entities")
+	return required(outFlag(command, out), "kb")
+}
+
+func outFlag(command *cobra.Command, out *string) *cobra.Command {
+	command.Flags().StringVar(out, "out", "", "the folder or bucket URL to write")
+	return required(command, "out")
+}
+
+func indexFlag(command *cobra.Command, location *string) *cobra.Command {
+	command.Flags().StringVar(location, "index", "", "the index's folder or bucket URL")
+	return required(command, "index")
+}
+
+func inspectCommand() *cobra.Command {
+	var location string
+	return indexFlag(reporting(&cobra.Command{
+		Use:     "inspect --index DIR",
+		Short:   "Show an index's digest, size and memory needs",
+		Example: "  linkfleet index inspect --index index",
+	}, func(ctx context.Context) (any, error) {
+		opened, err := index.Open(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		return summarize(&opened.Manifest), opened.Close()
+	}), &location)
+}
+
+func prepareCommand() *cobra.Command {
+	var options indexer.Options
+	var out string
+	return buildFlags(step(&cobra.Command{
+		Use:     "prepare --kb PATH --out DIR",
+		Short:   "Step 1 of a build spread over machines: check and partition the knowledge base",
+		Example: "  linkfleet index prepare --kb s3://kb/2027-01 --out s3://indexes/ours --shards 8",
+	}, &out, func(ctx context.Context, to *store.Store) (any, error) {
+		plan, err := indexer.Prepare(ctx, to, options)
+		if err != nil {
+			return nil, err
+		}
+		return summary{Entities: plan.Entities, Shards: plan.Shards}, nil
+	}), &options, &out)
+}
+
+func encodeCommand() *cobra.Command {
+	var out string
+	var shard int
+	command := step(&cobra.Command{
+		Use:     "encode --out DIR --shard N",
+		Short:   "Step 2: write one shard",
+		Example: "  linkfleet index encode --out s3://indexes/ours --shard 0",
+	}, &out, func(ctx context.Context, to *store.Store) (any, error) {
+		return map[string]int{"shard": shard}, indexer.Encode(ctx, to, shard)
+	})
+	command.Flags().IntVar(&shard, "shard", 0, "the shard's number, from 0")
+	return required(outFlag(command, &out), "shard")
+}
+
+func finalizeCommand() *cobra.Command {
+	var out string
+	return outFlag(step(&cobra.Command{
+		Use:     "finalize --out DIR",
+		Short:   "Step 3: write the lexicon and the manifest",
+		Example: "  linkfleet index finalize --out s3://indexes/ours",
+	}, &out, func(ctx context.Context, to *store.Store) (any, error) {
+		manifest, err := indexer.Finalize(ctx, to)
+		return summarize(manifest), err
+	}), &out)
+}
+
+// step is a reporting command that works in the store at out.
+func step(command *cobra.Command, out *string, run func(context.Context, *store.Store) (any, error)) *cobra.Command {
+	return reporting(command, func(ctx context.Context) (any, error) {
+		to, err := store.Open(ctx, *out)
+		if err != nil {
+			return nil, err
+		}
+		defer to.Close()
+		return run(ctx, to)
+	})
+}
+
+// reporting makes a command print its result as JSON, and also write it, or
+// its error, to a file. That is how a Job reports to the operator.
+func reporting(command *cobra.Command, run func(context.Context) (any, error)) *cobra.Command {
+	// Kubernetes cuts a termination message at 4,096 bytes, and JSON may spend six on a character.
+	const longestError = 600
+	file := command.Flags().String("report", "", "also write the result or the error, as JSON, to this file")
+	command.Args = cobra.NoArgs
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		result, err := run(command.Context())
+		if err != nil {
+			message := []rune(err.Error())
+			result = map[string]string{"error": string(message[:min(len(message), longestError)])}
+		} else {
+			err = printJSON(command.OutOrStdout(), result)
+		}
+		if *file != "" {
+			report, _ := json.Marshal(result) // Plain fields cannot fail.
+			err = errors.Join(err, os.WriteFile(*file, report, 0o644))
+		}
+		return err
+	}
+	return command
+}
+
+type summary struct {
+	Digest             string `json:"digest,omitempty"`
+	ModelDigest        string `json:"modelDigest,omitempty"`
+	Entities           int    `json:"entities"`
+	Shards             int    `json:"shards"`
+	ShardMemoryBytes   int64  `json:"shardMemoryBytes,omitempty"`
+	EncoderMemoryBytes int64  `json:"encoderMemoryBytes,omitempty"`
+	RouterMemoryBytes  int64  `json:"routerMemoryBytes,omitempty"`
+}
+
+func summarize(m *index.Manifest) (s summary) {
+	if m == nil {
+		return s
+	}
+	s = summary{m.Digest(), m.ModelDigest, m.Entities, len(m.Shards), 0, m.EncoderMemoryBytes, m.RouterMemoryBytes}
+	for _, shard := range m.Shards {
+		s.ShardMemoryBytes = max(s.ShardMemoryBytes, shard.MemoryBytes)
+	}
+	return s
+}

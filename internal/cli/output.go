@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/router"
+)
+
+// Terminal styles, as SGR parameters.
+const (
+	highlighted = "1;36"
+	faint       = "2"
+)
+
+// output prints answers as JSON Lines, or for people to read.
+type output struct {
+	format         string
+	w              io.Writer
+	pretty, colour bool
+}
+
+func (o *output) register(command *cobra.Command) {
+	command.Flags().StringVar(&o.format, "format", "auto", "jsonl, pretty, or auto for pretty on a terminal")
+}
+
+func (o *output) start(command *cobra.Command) error {
+	if o.format != "auto" && o.format != "jsonl" && o.format != "pretty" {
+		return fault.Input("--format cannot be %q; choose auto, jsonl or pretty", o.format)
+	}
+	o.w = command.OutOrStdout()
+	file, isFile := o.w.(*os.File)
+	terminal := isFile && term.IsTerminal(int(file.Fd()))
+	o.pretty = o.format == "pretty" || o.format == "auto" && terminal
+	o.colour = terminal && os.Getenv("NO_COLOR") == ""
+	return nil
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func (o *output) linked(text string, linked router.Linked, unit router.Unit) error {
+	if !o.pretty {
+		return printJSON(o.w, linked)
+	}
+	var marked, table strings.Builder
+	ruler, shown := router.NewRuler(text, unit), 0
+	for _, link := range linked.Mentions {
+		if link.Entity == nil {
+			fmt.Fprintf(&table, "  %s → no entity\n", inert(link.Text))
+			continue
+		}
+		fmt.Fprintf(&table, "  %s → %s\n", inert(link.Text), o.entity(link.Label, *link.Entity, link.Score))
+		if start, _ := ruler.Byte(link.Start); start >= shown { // Given spans may overlap.
+			marked.WriteString(inert(text[shown:start]) + o.styled(highlighted, "["+inert(link.Text)+"]"))
+			shown = start + len(link.Text)
+		}
+	}
+	_, err := fmt.Fprintf(o.w, "%s%s\n%s%s\n", &marked, inert(text[shown:]), &table, o.degraded(linked.Degraded))
+	return err
+}
+
+func (o *output) listings(listings []router.Listing) error {
+	var lines strings.Builder
+	for _, listing := range listings {
+		if !o.pretty {
+			if err := printJSON(&lines, listing); err != nil {
+				return err
+			}
+			continue
+		}
+		fmt.Fprintln(&lines, o.styled(highlighted, inert(listing.Name)))
+		for _, c := range listing.Candidates {
+			fmt.Fprintf(&lines, "  %s  %s\n", o.entity(c.Label, c.Entity, c.Score), o.styled(faint, strings.Join(c.Sources, ", ")))
+		}
+		fmt.Fprintln(&lines, o.degraded(listing.Degraded))
+	}
+	_, err := io.WriteString(o.w, lines.String())
+	return err
+}
+
+func (o *output) entity(label, id string, score float64) string {
+	return inert(label) + " " + o.styled(faint, fmt.Sprintf("(%s, %.2f)", inert(id), score))
+}
+
+func (o *output) degraded(services []string) string {
+	if len(services) == 0 {
+		return ""
+	}
+	return "  Without an answer from " + strings.Join(services, ", ") + "\n"
+}
+
+func (o *output) styled(style, text string) string {
+	if !o.colour {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// inert replaces the characters with which a document or a KB could command the terminal.
+func inert(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return ' '
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/candidates"
+)
+
+// pipelineFlags are the flags of every command that runs the pipeline.
+type pipelineFlags struct {
+	index    string
+	settings router.Settings
+}
+
+func (p *pipelineFlags) register(command *cobra.Command) {
+	indexFlag(command, &p.index)
+	flags := command.Flags()
+	flags.Var(&p.settings.Sources, "sources",
+		"the candidate sources to use, or with a minus those to leave out (default: all of "+new(candidates.All).String()+")")
+	flags.StringVar(&p.settings.Ranking, "ranking", router.LearntRanking, "learnt, or votes for the number of sources times the cosine")
+}
+
+func (p *pipelineFlags) registerThreshold(command *cobra.Command) {
+	command.Flags().Func("threshold", "the lowest `score` of a link, from 0 to 1 (default: the model's)", func(text string) error {
+		threshold, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return errors.New("give a number from 0 to 1, such as 0.5")
+		}
+		p.settings.Threshold = &threshold
+		return router.CheckThreshold(&threshold)
+	})
+}
+
+func (p *pipelineFlags) open(command *cobra.Command) (*router.Pipeline, error) {
+	return router.OpenEmbedded(command.Context(), p.index, p.settings)
+}

@@ -1,0 +1,118 @@
+// Package corpus reads labelled documents, for training, evaluation and link counts.
+package corpus
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/internal/textfile"
+	"github.com/linkfleet/linkfleet/router"
+)
+
+// Document is a text and its marked names. Its given mentions have byte
+// offsets, and are ordered by start.
+type Document struct {
+	router.Document
+	// Entities has the right entity of each mention, or "" if it has none in the KB.
+	Entities []string
+}
+
+// Set is the documents of one file.
+type Set struct {
+	Name      string
+	Documents []Document
+}
+
+// Read loads the JSON Lines files at some locations.
+func Read(ctx context.Context, locations []string) (sets []Set, err error) {
+	err = textfile.Walk(ctx, locations, func(name string, r io.Reader) error {
+		set := Set{Name: name}
+		err := Each(name, r, func(d Document) error {
+			set.Documents = append(set.Documents, d)
+			return nil
+		})
+		sets = append(sets, set)
+		return err
+	})
+	return sets, err
+}
+
+// Each streams the documents of one file.
+func Each(name string, r io.Reader, visit func(Document) error) error {
+	return textfile.Lines(name, r, func(number int, line []byte) error {
+		if len(bytes.TrimSpace(line)) == 0 {
+			return nil
+		}
+		document, err := parse(line)
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+		return visit(document)
+	})
+}
+
+func parse(line []byte) (Document, error) {
+	document, err := router.ParseDocument(line)
+	if err != nil {
+		return Document{}, err
+	}
+	given, err := document.GivenInBytes(router.CodePoints)
+	if err != nil {
+		return Document{}, err
+	}
+	var labels struct{ Mentions []struct{ Entity string } }
+	if err := json.Unmarshal(line, &labels); err != nil {
+		return Document{}, router.ExplainJSON(err, `an entity is an id in quotes, or null`)
+	}
+	order := make([]int, len(given))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(given[a].Start, given[b].Start) })
+	labelled := Document{Document: document, Entities: make([]string, len(given))}
+	labelled.Mentions = make([]router.GivenMention, len(given))
+	for i, from := range order {
+		labelled.Mentions[i], labelled.Entities[i] = given[from], labels.Mentions[from].Entity
+	}
+	return labelled, nil
+}
+
+// Unmarked is the document as a user would send it to have its names found.
+func (d Document) Unmarked() router.Document {
+	d.Mentions = nil
+	return d.Document
+}
+
+// At reports whether a span is marked, and with which entity.
+func (d Document) At(start, end int) (entity string, marked bool) {
+	first, _ := slices.BinarySearchFunc(d.Mentions, start, func(m router.GivenMention, start int) int { return cmp.Compare(m.Start, start) })
+	for i := first; i < len(d.Mentions) && d.Mentions[i].Start == start; i++ {
+		if d.Mentions[i].End == end {
+			return d.Entities[i], true
+		}
+	}
+	return "", false
+}
+
+// Links counts the mentions that have an entity.
+func (d Document) Links() (linked int) {
+	for _, entity := range d.Entities {
+		if entity != "" {
+			linked++
+		}
+	}
+	return linked
+}
+
+// Links counts the mentions that have an entity, and all of them.
+func (s Set) Links() (linked, all int) {
+	for _, d := range s.Documents {
+		linked, all = linked+d.Links(), all+len(d.Entities)
+	}
+	return linked, all
+}

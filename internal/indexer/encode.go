@@ -1,0 +1,147 @@
+package indexer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/linkfleet/linkfleet/internal/entitytable"
+	"github.com/linkfleet/linkfleet/internal/faiss"
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/kb"
+	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/store"
+)
+
+// Encode writes one shard and its part of the lexicon. It can be run again.
+func Encode(ctx context.Context, out *store.Store, shard int) error {
+	folder, err := nextFolder(ctx, out)
+	if err != nil {
+		return err
+	}
+	plan, err := readJSON[*Plan](ctx, folder, planFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.Input("no build is under way in %s; run `linkfleet index prepare` first", out)
+	} else if err != nil {
+		return err
+	}
+	if shard < 0 || shard >= plan.Shards {
+		return fault.Input("there is no shard %d: the build has shards 0 to %d", shard, plan.Shards-1)
+	}
+	which := fmt.Sprintf("shard %d of %d", shard+1, plan.Shards)
+	rows, run, err := readPart(ctx, folder, plan.Parts[shard], shard, which)
+	if err != nil {
+		return err
+	}
+	vectors, err := vectorizePart(ctx, folder, plan, rows, which)
+	if err != nil {
+		return err
+	}
+
+	report := shardReport{Run: run, Files: make(index.Files, 3)}
+	group, writing := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		report.Files[0], err = folder.Write(writing, index.ShardFolder(shard)+index.EntityTable,
+			func(w io.Writer) error { return entitytable.Write(w, rows, vectors) })
+		return err
+	})
+	group.Go(func() (err error) {
+		report.Files[1], err = writeSearchIndex(writing, folder, plan, shard, index.EntityIndex, vectors.Labels)
+		return err
+	})
+	group.Go(func() (err error) {
+		report.Files[2], err = writeSearchIndex(writing, folder, plan, shard, index.NameIndex, vectors.Names)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	report.Shard = index.Shard{Entities: len(rows), Names: len(vectors.Names) / vectors.NameDim,
+		MemoryBytes: report.Files.Size() + processBytes}
+	return writeJSON(ctx, out, folder.Key(reportFile(shard)), report)
+}
+
+// readPart returns a shard's rows in id order, and writes its run of the lexicon.
+func readPart(ctx context.Context, folder index.Folder, part index.File, shard int, which string) ([]entitytable.Entity, index.File, error) {
+	path, err := fetch(ctx, folder, part)
+	if err != nil {
+		return nil, index.File{}, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, index.File{}, err
+	}
+	defer file.Close()
+	bar := progress.Start(ctx, "Reading names, "+which, 0)
+	defer bar.Done()
+
+	var run lexicon.Run
+	var rows []entitytable.Entity
+	toRows, done := make(chan kb.Entity, 1024), make(chan struct{})
+	go func() { // Romanising takes about as long as all the rest.
+		defer close(done)
+		for entity := range toRows {
+			rows = append(rows, rowOf(entity))
+		}
+	}()
+	err = readEntities(ctx, file, func(entity kb.Entity) error {
+		toRows <- entity
+		run.AddEntity(entity)
+		bar.Add(1)
+		return nil
+	})
+	close(toRows)
+	<-done
+	if err != nil {
+		return nil, index.File{}, err
+	}
+	slices.SortFunc(rows, func(a, b entitytable.Entity) int { return strings.Compare(a.ID, b.ID) })
+	written, err := folder.Write(ctx, runFile(shard), run.Write)
+	return rows, written, err
+}
+
+func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []entitytable.Entity, which string) (entitytable.Vectors, error) {
+	vectorizer, err := openVectorizer(ctx, folder, plan.Files)
+	if err != nil {
+		return entitytable.Vectors{}, err
+	}
+	defer vectorizer.close()
+	base, err := openBase(ctx, plan.Base, plan)
+	if err != nil {
+		return entitytable.Vectors{}, err
+	}
+	if base != nil {
+		defer base.close()
+	}
+	return vectorizer.vectorize(ctx, "Encoding entities, "+which, rows, base)
+}
+
+// writeSearchIndex fills a copy of the shared quantiser with a shard's vectors.
+func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shard int, name string, packed []byte) (index.File, error) {
+	const vectorsAtOnce = 32 << 10
+	root, err := folder.Fetch(ctx, plan.Files.Under(quantizerFolder+name))
+	if err != nil {
+		return index.File{}, err
+	}
+	vectors, err := faiss.Open(filepath.Join(root, quantizerFolder, name))
+	if err != nil {
+		return index.File{}, err
+	}
+	defer vectors.Close()
+	for chunk := range slices.Chunk(packed, vectorsAtOnce*vectors.Dim()) {
+		if err := errors.Join(ctx.Err(), vectors.Add(unpack(chunk, vectors.Dim()))); err != nil {
+			return index.File{}, err
+		}
+	}
+	return folder.Write(ctx, index.ShardFolder(shard)+name, vectors.Write)
+}

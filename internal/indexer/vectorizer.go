@@ -1,0 +1,123 @@
+package indexer
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/internal/entitytable"
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/kb"
+	"github.com/linkfleet/linkfleet/internal/linalg"
+	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/names"
+	"github.com/linkfleet/linkfleet/internal/parallel"
+	"github.com/linkfleet/linkfleet/internal/transformer"
+)
+
+// embeddingChunk is large enough for the embedder to find many texts of each length.
+const embeddingChunk = 2048
+
+// vectorizer computes the vectors of entities with an index's model.
+type vectorizer struct {
+	dim         int
+	names       *names.Encoder
+	transformer *transformer.Model
+	embedder    *transformer.Embedder
+}
+
+func openVectorizer(ctx context.Context, folder index.Folder, files index.Files) (*vectorizer, error) {
+	root, err := folder.Fetch(ctx, files.Under(index.ModelFolder))
+	if err != nil {
+		return nil, err
+	}
+	m, err := model.Load(filepath.Join(root, index.ModelFolder))
+	if err != nil {
+		return nil, err
+	}
+	t, err := m.OpenTransformer()
+	if err != nil {
+		return nil, err
+	}
+	embedder, err := t.NewEmbedder()
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return &vectorizer{t.Width(), m.Names, t, embedder}, nil
+}
+
+func (v *vectorizer) close() {
+	v.embedder.Close()
+	v.transformer.Close()
+}
+
+// rowOf is an entity as a shard stores it.
+func rowOf(entity kb.Entity) entitytable.Entity {
+	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Description: entity.Description(), Popularity: float32(entity.Popularity)}
+	for _, name := range entity.Names() {
+		row.Names = append(row.Names, name.Text)
+	}
+	slices.Sort(row.Names)
+	row.Names = slices.Compact(row.Names)
+	for i, name := range row.Names {
+		row.Names[i] = names.Romanize(name)
+	}
+	slices.Sort(row.Names)
+	row.Names = slices.Clone(slices.DeleteFunc(slices.Compact(row.Names), func(name string) bool { return name == "" }))
+	return row
+}
+
+// vectorize embeds each row's label, its label and description together, and
+// its names. It takes what it can from base, which may be nil.
+func (v *vectorizer) vectorize(ctx context.Context, what string, rows []entitytable.Entity, base *base) (entitytable.Vectors, error) {
+	firstNames := make([]int, len(rows)+1)
+	for i, row := range rows {
+		firstNames[i+1] = firstNames[i] + len(row.Names)
+	}
+	vectors := entitytable.Vectors{
+		Dim: v.dim, Labels: make([]byte, len(rows)*v.dim), Abouts: make([]byte, len(rows)*v.dim),
+		NameDim: names.Dim, Names: make([]byte, firstNames[len(rows)]*names.Dim),
+	}
+	return vectors, parallel.Chunks(ctx, what, len(rows), embeddingChunk, func(ctx context.Context, from, to int) error {
+		var texts []string
+		var targets [][][]byte
+		nameVector := make([]float32, names.Dim)
+		for i := from; i < to; i++ {
+			row, label, about := rows[i], linalg.Row(vectors.Labels, v.dim, i), linalg.Row(vectors.Abouts, v.dim, i)
+			for j, name := range row.Names {
+				v.names.Encode(name, nameVector)
+				linalg.Pack(nameVector, linalg.Row(vectors.Names, names.Dim, firstNames[i]+j))
+			}
+			reused, err := base.reuse(ctx, row, label, about)
+			switch {
+			case err != nil:
+				return err
+			case reused:
+			case row.Description == "":
+				texts, targets = append(texts, row.Label), append(targets, [][]byte{label, about})
+			default:
+				texts, targets = append(texts, row.Label, row.Label+", "+row.Description), append(targets, [][]byte{label}, [][]byte{about})
+			}
+		}
+		embedded, err := v.embedder.Embed(ctx, texts)
+		if err != nil {
+			return err
+		}
+		for i, slots := range targets {
+			for _, slot := range slots {
+				linalg.Pack(linalg.Row(embedded, v.dim, i), slot)
+			}
+		}
+		return nil
+	})
+}
+
+// unpack restores packed vectors.
+func unpack(packed []byte, dim int) []float32 {
+	vectors := make([]float32, len(packed))
+	for i := range len(packed) / dim {
+		linalg.Unpack(linalg.Row(packed, dim, i), linalg.Row(vectors, dim, i))
+	}
+	return vectors
+}

@@ -1,0 +1,122 @@
+package lexicon
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/linkfleet/linkfleet/internal/kb"
+	"github.com/linkfleet/linkfleet/internal/names"
+)
+
+// Run is a part of a lexicon that fits in memory. Merge joins written runs.
+type Run []entry
+
+type entry struct {
+	key string
+	Posting
+}
+
+func compareEntries(a, b entry) int {
+	if order := strings.Compare(a.key, b.key); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Entity, b.Entity)
+}
+
+// Add files an entity under a folded name. Weights of equal pairs add up.
+func (r *Run) Add(table Table, folded string, p Posting) {
+	if folded != "" {
+		*r = append(*r, entry{table.key(folded), p})
+	}
+}
+
+// AddEntity files an entity under its names, their outer words and its Wikipedia titles.
+func (r *Run) AddEntity(entity kb.Entity) {
+	const shortestWord = 3
+	var own Run
+	for _, name := range entity.Names() {
+		folded := names.Fold(name.Text)
+		p := Posting{Entity: entity.ID, Traits: CaseOf(name.Text), Languages: Language(name.Lang)}
+		if !name.Alias {
+			p.Traits |= Label
+		}
+		own.Add(Names, folded, p)
+		if words := strings.Split(folded, " "); len(words) > 1 {
+			for _, word := range []string{words[0], words[len(words)-1]} {
+				if utf8.RuneCountInString(word) >= shortestWord {
+					own.Add(Words, word, p)
+				}
+			}
+		}
+	}
+	for lang, title := range entity.Sitelinks {
+		own.Add(Titles, TitleKey(lang, title), Posting{Entity: entity.ID})
+	}
+	own.compact()
+	for _, e := range own {
+		e.Weight = float32(entity.Popularity)
+		*r = append(*r, e)
+	}
+}
+
+// TitleKey is the key of a page in the Titles table. Case is kept, as it tells pages apart.
+func TitleKey(lang, title string) string {
+	return strings.TrimSuffix(lang, "wiki") + ":" + strings.ReplaceAll(title, " ", "_")
+}
+
+// CaseOf is the letter case of a name, or 0 in a script that has none.
+func CaseOf(name string) Traits {
+	uppers, lowers := 0, 0
+	for _, r := range name {
+		if unicode.IsUpper(r) {
+			uppers++
+		} else if unicode.IsLower(r) {
+			lowers++
+		}
+	}
+	switch {
+	case uppers > 1 && lowers == 0:
+		return Upper
+	case uppers > 0:
+		return Title
+	case lowers > 0:
+		return Lower
+	}
+	return 0
+}
+
+// compact sorts the run and merges its equal pairs.
+func (r *Run) compact() {
+	slices.SortFunc(*r, compareEntries)
+	merged := (*r)[:0]
+	for _, e := range *r {
+		if last := len(merged) - 1; last >= 0 && compareEntries(merged[last], e) == 0 {
+			merged[last].merge(e.Posting)
+		} else {
+			merged = append(merged, e)
+		}
+	}
+	*r = merged
+}
+
+// Write stores the run, sorted, for Merge.
+func (r *Run) Write(w io.Writer) error {
+	r.compact()
+	var record, framed []byte
+	for _, e := range *r {
+		record = appendPosting(appendText(record[:0], e.key), e.Posting)
+		framed = appendText(framed[:0], string(record))
+		if _, err := w.Write(framed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func heaviestFirst(a, b Posting) int {
+	return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Traits&Label, a.Traits&Label), strings.Compare(a.Entity, b.Entity))
+}

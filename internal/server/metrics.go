@@ -1,0 +1,44 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+)
+
+type metrics struct {
+	registry        *prometheus.Registry
+	requests, calls *prometheus.HistogramVec
+}
+
+func newMetrics() metrics {
+	histogram := func(name, help string) *prometheus.HistogramVec {
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Namespace: "linkfleet", Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 2, 17),
+		}, []string{"method", "code"})
+	}
+	m := metrics{
+		registry: prometheus.NewRegistry(),
+		requests: histogram("http_request_duration_seconds", "Time to answer an HTTP request."),
+		calls:    histogram("grpc_request_duration_seconds", "Time to answer a gRPC call."),
+	}
+	m.registry.MustRegister(m.requests, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+func (m metrics) observeRequests(next http.Handler) http.Handler {
+	return promhttp.InstrumentHandlerDuration(m.requests, next)
+}
+
+func (m metrics) observeCall(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	began := time.Now()
+	response, err := handler(ctx, request)
+	m.calls.WithLabelValues(info.FullMethod, status.Code(err).String()).Observe(time.Since(began).Seconds())
+	return response, err
+}

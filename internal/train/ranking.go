@@ -1,0 +1,185 @@
+package train
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/internal/corpus"
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/indexer"
+	"github.com/linkfleet/linkfleet/internal/nn"
+	"github.com/linkfleet/linkfleet/internal/parallel"
+	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/candidates"
+	"github.com/linkfleet/linkfleet/router/rank"
+)
+
+const (
+	// mentionsPerSet keeps one large file from deciding what the ranker learns.
+	mentionsPerSet = 4000
+	// unknownShare is how often the ranker meets a name whose entity the KB lacks,
+	// as in running text. Files that mark only linkable names are topped up to it.
+	unknownShare = 0.3
+)
+
+// choice is a mention with its candidates, and the right one, or "".
+type choice struct {
+	*candidates.Mention
+	entity string
+	kb     rank.KB
+	// hide is the chance that an epoch sees the mention without its entity.
+	hide float32
+}
+
+// fitRanking trains the heads that a router runs, on the output of the real pipeline.
+func (r *run) fitRanking(ctx context.Context, linked []corpus.Set, names []corpus.NameSet, dev []corpus.Set) error {
+	scratch, err := os.MkdirTemp("", "linkfleet-train-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	whole := filepath.Join(scratch, "index")
+	pipeline, err := r.openPipeline(ctx, whole, r.KB, r.Base)
+	if err != nil {
+		return err
+	}
+	defer pipeline.Close()
+
+	var inText []choice
+	for i, set := range linked {
+		linked[i] = r.trim(set, mentionsPerSet)
+		choices, err := examineGiven(ctx, pipeline, linked[i])
+		if err != nil {
+			return err
+		}
+		inText = append(inText, choices...)
+	}
+	if !slices.ContainsFunc(inText, func(c choice) bool { return c.position() >= 0 }) {
+		return fault.Input("no mention of the --linked documents has its entity among its candidates; check that their ids are the KB's")
+	}
+	bare, err := r.examineNames(ctx, pipeline, linked, names)
+	if err != nil {
+		return err
+	}
+	inSmallKBs, bareInSmallKBs, err := r.examineSmallKBs(ctx, scratch, whole, linked, inText)
+	if err != nil {
+		return err
+	}
+	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", append(inText, inSmallKBs...), false); err != nil {
+		return err
+	}
+	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), true); err != nil {
+		return err
+	}
+	return r.fitAcceptor(ctx, pipeline, dev)
+}
+
+// openPipeline indexes a KB with the model so far. Its own ranking needs no training, and goes unused.
+func (r *run) openPipeline(ctx context.Context, dir string, kb []string, base string) (*router.Pipeline, error) {
+	if _, err := indexer.Build(ctx, dir, indexer.Options{KB: kb, Model: r.Out, Base: base}); err != nil {
+		return nil, err
+	}
+	return router.OpenEmbedded(ctx, dir, router.Settings{Ranking: router.VotesRanking})
+}
+
+// trim keeps random documents of a set, with about so many mentions.
+func (r *run) trim(set corpus.Set, mentions int) corpus.Set {
+	trimmed := corpus.Set{Name: set.Name}
+	for _, i := range r.random.Perm(len(set.Documents)) {
+		if mentions <= 0 {
+			break
+		}
+		trimmed.Documents, mentions = append(trimmed.Documents, set.Documents[i]), mentions-len(set.Documents[i].Mentions)
+	}
+	return trimmed
+}
+
+func examineGiven(ctx context.Context, pipeline *router.Pipeline, set corpus.Set) ([]choice, error) {
+	linked, all := set.Links()
+	hide := max(0, 1-(1-unknownShare)*float32(all)/float32(max(linked, 1)))
+	choices := make([][]choice, len(set.Documents))
+	err := parallel.Chunks(ctx, "Examining "+filepath.Base(set.Name), len(set.Documents), 1, func(ctx context.Context, i, _ int) error {
+		d := set.Documents[i]
+		choices[i] = make([]choice, len(d.Mentions))
+		if i%8 == 0 {
+			d.Lang = "" // Callers may leave it out.
+		}
+		_, err := pipeline.Examine(ctx, d.Document, router.Options{Offsets: router.UTF8, Thorough: true}, func(j int, m *candidates.Mention) {
+			choices[i][j] = choice{m, d.Entities[j], pipeline.KB(), hide}
+		})
+		return err
+	})
+	return slices.Concat(choices...), err
+}
+
+// examineNames takes the names of the tables, and some of the documents' without their context.
+func (r *run) examineNames(ctx context.Context, pipeline *router.Pipeline, linked []corpus.Set, tables []corpus.NameSet) ([]choice, error) {
+	const namesPerSet, chunk, hide = 500, 32, 0.1
+	tables = slices.Clone(tables)
+	for _, set := range linked {
+		var table corpus.NameSet
+		for _, d := range set.Documents {
+			for i, m := range d.Mentions {
+				if name := d.Text[m.Start:m.End]; d.Entities[i] != "" && len(table.Names) < namesPerSet && !slices.Contains(table.Names, name) {
+					table = corpus.NameSet{Lang: d.Lang, Names: append(table.Names, name), Entities: append(table.Entities, d.Entities[i])}
+				}
+			}
+		}
+		tables = append(tables, table)
+	}
+	var all []choice
+	for _, table := range tables {
+		choices := make([]choice, len(table.Names))
+		if err := parallel.Chunks(ctx, "Examining names in "+table.Lang, len(choices), chunk, func(ctx context.Context, from, to int) error {
+			examination, err := pipeline.ExamineNames(ctx, table.Lang, table.Names[from:to], 1)
+			for i, m := range examination.Mentions {
+				choices[from+i] = choice{m, table.Entities[from+i], pipeline.KB(), hide}
+			}
+			return err
+		}); err != nil {
+			return nil, err
+		}
+		all = append(all, choices...)
+	}
+	return all, nil
+}
+
+// position is the right candidate's, or -1.
+func (c choice) position() int {
+	return slices.IndexFunc(c.Candidates, func(candidate *candidates.Candidate) bool { return candidate.Entity == c.entity })
+}
+
+func (r *run) fitRanker(ctx context.Context, name string, choices []choice, thorough bool) (nn.Net, error) {
+	const hidden = 64
+	net := nn.New(r.random, nn.Layer{In: rank.CandidateWidth, Out: hidden}, nn.Layer{In: hidden, Out: hidden / 2}, nn.Layer{In: hidden / 2, Out: 1})
+	return net, r.fit(ctx, net, nn.Training{
+		Name: name, Examples: len(choices), Epochs: 8, Batch: 64, Rate: 4e-3, Decay: 0.05,
+		Example: func(i int, random *rand.Rand) nn.Example {
+			c := choices[i]
+			hidden := random.Float32() < c.hide
+			c.Mention = c.Without(func(candidate *candidates.Candidate) bool { return hidden && candidate.Entity == c.entity }, thorough)
+			return nn.Example{Input: rank.CandidateFeatures(c.Mention, sometimesUnranked(c.kb, random)), Loss: func(logits []float32) float32 {
+				probabilities := append(slices.Clone(logits), 0) // The last is for none of them.
+				nn.Softmax(probabilities)
+				right := (c.position() + len(probabilities)) % len(probabilities)
+				loss := -math.Log(float64(probabilities[right]) + 1e-9)
+				probabilities[right]--
+				copy(logits, probabilities)
+				return float32(loss)
+			}}
+		},
+	})
+}
+
+// sometimesUnranked now and then hides popularity, which many KBs lack.
+func sometimesUnranked(kb rank.KB, random *rand.Rand) rank.KB {
+	const share = 0.15
+	if random.Float32() < share {
+		kb.MaxPopularity = 0
+	}
+	return kb
+}

@@ -1,0 +1,102 @@
+package train
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/internal/corpus"
+	"github.com/linkfleet/linkfleet/internal/kb"
+)
+
+// smallKBMentions sizes the small KBs, by the mentions that each is cut out for.
+var smallKBMentions = []int{40, 60, 100, 200, 500, 1500, 4000}
+
+// examineSmallKBs links samples of the documents against small parts of the KB.
+// In a team's own table the nearest entity is usually far away and wrong, and an
+// exact name usually right. A ranker that knew only a large KB would misjudge both.
+func (r *run) examineSmallKBs(ctx context.Context, scratch, base string, linked []corpus.Set, seen []choice) (inText, bare []choice, err error) {
+	const keptEntities, keptNamesakes = 0.7, 0.25
+	var pool corpus.Set
+	for _, set := range linked {
+		// A long document would make even the smallest KB a large one.
+		pool.Documents = append(pool.Documents, slices.DeleteFunc(slices.Clone(set.Documents), func(d corpus.Document) bool {
+			return len(d.Mentions) > smallKBMentions[0]
+		})...)
+	}
+	namesakes := map[string][]string{}
+	for _, c := range seen {
+		if namesakes[c.entity] == nil {
+			for _, rival := range c.Candidates {
+				if rival.Exact() && r.random.Float32() < keptNamesakes {
+					namesakes[c.entity] = append(namesakes[c.entity], rival.Entity)
+				}
+			}
+		}
+	}
+	samples, members := make([]corpus.Set, len(smallKBMentions)), make([]map[string]bool, len(smallKBMentions))
+	for i, mentions := range smallKBMentions {
+		samples[i], members[i] = r.trim(pool, mentions), map[string]bool{}
+		samples[i].Name = "a small KB"
+		for _, d := range samples[i].Documents {
+			for _, entity := range d.Entities {
+				if entity != "" && r.random.Float32() < keptEntities {
+					for _, id := range append([]string{entity}, namesakes[entity]...) {
+						members[i][id] = true
+					}
+				}
+			}
+		}
+	}
+	parts := make([][]kb.Entity, len(members))
+	if err := kb.Read(ctx, r.KB, func(entity kb.Entity, _ kb.Place) error {
+		for i := range members {
+			if members[i][entity.ID] {
+				parts[i] = append(parts[i], entity)
+			}
+		}
+		return nil
+	}); err != nil {
+		return nil, nil, err
+	}
+	for i, part := range parts {
+		if len(part) == 0 {
+			continue
+		}
+		choices, names, err := r.examineSmallKB(ctx, scratch, base, part, samples[i])
+		if err != nil {
+			return nil, nil, err
+		}
+		inText, bare = append(inText, choices...), append(bare, names...)
+	}
+	return inText, bare, nil
+}
+
+func (r *run) examineSmallKB(ctx context.Context, scratch, base string, entities []kb.Entity, sample corpus.Set) (inText, bare []choice, err error) {
+	const leastExamples = 1000
+	file := filepath.Join(scratch, "small.json")
+	content, err := json.Marshal(entities)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.WriteFile(file, content, 0o600); err != nil {
+		return nil, nil, err
+	}
+	pipeline, err := r.openPipeline(ctx, filepath.Join(scratch, "small"), []string{file}, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer pipeline.Close()
+	if inText, err = examineGiven(ctx, pipeline, sample); err != nil {
+		return nil, nil, err
+	}
+	for i := range inText {
+		if i%2 == 0 {
+			inText[i].kb.MaxPopularity = 0
+		}
+	}
+	bare, err = r.examineNames(ctx, pipeline, []corpus.Set{sample}, nil)
+	return slices.Repeat(inText, min(4, 1+leastExamples/len(inText))), bare, err
+}

@@ -1,0 +1,102 @@
+// Package candidates proposes entities for mentions, from several sources, and
+// gathers the evidence that the ranker weighs.
+package candidates
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/internal/names"
+)
+
+// longestName is how much of a mention, in bytes, is compared with names. It
+// keeps the cost of a mention bounded.
+const longestName = 512
+
+// Mention is a span that may name an entity.
+type Mention struct {
+	*rpc.Span
+	Text string
+	// Given is set if the caller, not the encoder, says that this is a name.
+	Given bool
+	// Type is the caller's word for what kind of name it is, or "".
+	Type string
+
+	Folded, Romanized string
+	nameVector        []float32
+
+	// Repeated is the best probability of the same text elsewhere in the document.
+	Repeated float32
+	// Shortens is the best certainty of a longer name in the document that this one may stand for.
+	Shortens float32
+	// longer lists those names.
+	longer []*Mention
+
+	// Candidates are best first once they are ranked.
+	Candidates []*Candidate
+}
+
+// NewMention prepares a span, whose text is given, for the sources.
+func NewMention(span *rpc.Span, text string) *Mention {
+	name := strings.ToValidUTF8(text[:min(len(text), longestName)], "")
+	return &Mention{Span: span, Text: text, Folded: names.Fold(name), Romanized: names.Romanize(name)}
+}
+
+// Certainty is the chance that the span is a name, before its candidates are known.
+func (m *Mention) Certainty() float32 {
+	if m.Given {
+		return 1
+	}
+	return m.GetProbability()
+}
+
+// Known reports whether some entity is known to go by exactly this name.
+func (m *Mention) Known() bool {
+	for _, c := range m.Candidates {
+		if c.Exact() {
+			return true
+		}
+	}
+	return false
+}
+
+// Candidate is an entity proposed for a mention.
+type Candidate struct {
+	// Match has only the entity's id until the shards have compared it with the mention.
+	*rpc.Match
+	compared bool
+	Sources  Sources
+	// Traits and InLanguage describe the name under which the lexicon found the entity.
+	Traits     lexicon.Traits
+	InLanguage bool
+	// Vouched is set if people have used this very text for the entity, in links or searches.
+	Vouched bool
+	// Uses counts such uses, and weaker evidence of the kind as fractions.
+	Uses float32
+	// Spelling compares the mention with the entity's closest names.
+	Spelling Spelling
+	// Score is the ranker's.
+	Score float32
+}
+
+// Exact reports whether the entity is known to go by exactly the mention's text.
+func (c *Candidate) Exact() bool { return c.Sources.Has(Name) || c.Vouched }
+
+func (m *Mention) propose(entity string, source Sources) *Candidate {
+	for _, c := range m.Candidates {
+		if c.Entity == entity {
+			c.Sources |= source
+			return c
+		}
+	}
+	c := &Candidate{Match: &rpc.Match{Entity: entity}, Sources: source}
+	m.Candidates = append(m.Candidates, c)
+	return c
+}
+
+// IsPlace reports whether a mention's type, in any common tag set, is a place's.
+func IsPlace(mentionType string) bool {
+	return slices.Contains([]string{"LOC", "GPE", "FAC", "LOCATION", "PLACE"}, strings.ToUpper(mentionType))
+}

@@ -1,0 +1,86 @@
+package candidates
+
+import (
+	"context"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/worker"
+)
+
+const (
+	// How many neighbours each space proposes for a mention, and for a name whose candidates are listed.
+	linkedNames, linkedEntities = 12, 8
+	listedNames, listedEntities = 50, 20
+	// leastCertainty spares the search for a span that no candidate could lift to a link.
+	leastCertainty = 0.1
+)
+
+// nearest is a kNN source: Transliteration over name vectors, or Dense over entity vectors.
+type nearest struct {
+	searcher worker.Searcher
+	id       Sources
+}
+
+func (n nearest) propose(ctx context.Context, batch Batch) error {
+	request, listed := &rpc.SearchRequest{Space: rpc.Space_SPACE_ENTITIES, K: linkedEntities}, listedEntities
+	if n.id == Transliteration {
+		request, listed = &rpc.SearchRequest{Space: rpc.Space_SPACE_NAMES, K: linkedNames}, listedNames
+	}
+	if batch.Wanted > 0 {
+		request.K = int32(max(listed, batch.Wanted))
+	}
+	var askers [][]*Mention
+	queryOf := map[string]int{}
+	for _, m := range batch.Mentions {
+		if m.Folded == "" || !batch.Thorough && !m.needsSearch() {
+			continue
+		}
+		query := m.GetVector()
+		if n.id == Transliteration {
+			if m.Romanized == "" {
+				continue
+			}
+			if at, asked := queryOf[m.Romanized]; asked {
+				askers[at] = append(askers[at], m)
+				continue
+			}
+			query, queryOf[m.Romanized] = m.nameVector, len(askers)
+		}
+		request.Queries, askers = append(request.Queries, query...), append(askers, []*Mention{m})
+	}
+	if len(askers) == 0 {
+		return nil
+	}
+	response, err := n.searcher.Search(ctx, request)
+	if err != nil {
+		return err
+	}
+	for i, mentions := range askers {
+		for _, m := range mentions {
+			for _, entity := range response.GetResults()[i].GetEntities() {
+				m.propose(entity, n.id)
+			}
+		}
+	}
+	return nil
+}
+
+// Without returns the mention as the sources would have left it had the KB
+// lacked some entities, in a batch that is thorough or not. Its own must have been.
+func (m *Mention) Without(lacks func(*Candidate) bool, thorough bool) *Mention {
+	rest := *m
+	rest.Candidates = slices.DeleteFunc(slices.Clone(m.Candidates), lacks)
+	if thorough || rest.needsSearch() {
+		return &rest
+	}
+	for i, c := range rest.Candidates {
+		rest.Candidates[i] = new(*c)
+		rest.Candidates[i].Sources &^= Transliteration | Dense
+	}
+	rest.Candidates = slices.DeleteFunc(rest.Candidates, func(c *Candidate) bool { return c.Sources == 0 })
+	return &rest
+}
+
+// needsSearch reports whether kNN could change the mention's link.
+func (m *Mention) needsSearch() bool { return !m.Known() && m.Certainty() >= leastCertainty }

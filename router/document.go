@@ -1,0 +1,115 @@
+package router
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/linkfleet/linkfleet/internal/fault"
+)
+
+// Limits of one request. Past them it is refused before any work is done.
+const (
+	MaxDocuments = 10_000
+	// MaxTextCharacters is about the length of a long novel.
+	MaxTextCharacters = 1_000_000
+	MaxGivenMentions  = 100_000
+	MaxSpanCharacters = 2000
+	// MaxCandidates is the most candidates that can be listed for a name.
+	MaxCandidates = 1000
+	// MaxRequestBytes bounds a request's encoded size.
+	MaxRequestBytes = 32 << 20
+)
+
+// Document is a text to link.
+type Document struct {
+	ID   string
+	Text string
+	// Lang is an optional language code, such as "de" or "pt-BR".
+	Lang string
+	// Mentions, unless nil, are the only spans to link.
+	Mentions []GivenMention
+}
+
+// GivenMention is a span that the caller knows to be a name.
+type GivenMention struct {
+	Start, End int
+	// Type is optional, such as "LOC".
+	Type string
+}
+
+// Options are the choices that a request may make.
+type Options struct {
+	// Threshold, unless nil, replaces the pipeline's.
+	Threshold *float64
+	Offsets   Unit
+	// Thorough searches the shards even for names that the lexicon knows. Training and evaluation need that.
+	Thorough bool
+}
+
+// Linked is the answer for one document.
+type Linked struct {
+	ID       string `json:"id,omitempty"`
+	Mentions []Link `json:"mentions"`
+	// Degraded lists the outside services that failed, and so proposed nothing.
+	Degraded []string `json:"degraded,omitempty"`
+}
+
+// Link is a span and its entity.
+type Link struct {
+	Start int    `json:"start"`
+	End   int    `json:"end"`
+	Text  string `json:"text"`
+	// Entity is nil for a given span with no candidate, or whose best is below the threshold.
+	Entity  *string  `json:"entity"`
+	Label   string   `json:"label,omitempty"`
+	Score   float64  `json:"score"`
+	Sources []string `json:"sources,omitempty"`
+}
+
+// CheckThreshold refuses a threshold that no score could be compared with.
+func CheckThreshold(threshold *float64) error {
+	if threshold != nil && !(*threshold >= 0 && *threshold <= 1) {
+		return fault.Input("the threshold is %v; give a number from 0 to 1", *threshold)
+	}
+	return nil
+}
+
+// GivenInBytes checks a document, and returns its given spans with byte offsets.
+func (d Document) GivenInBytes(unit Unit) ([]GivenMention, error) {
+	if !utf8.ValidString(d.Text) {
+		return nil, fault.Input("the text is not valid UTF-8; save or send it as UTF-8")
+	}
+	if length := utf8.RuneCountInString(d.Text); length > MaxTextCharacters {
+		return nil, fault.Input("the text has %d characters and the limit is %d; split it into several documents", length, MaxTextCharacters)
+	}
+	if len(d.Mentions) > MaxGivenMentions {
+		return nil, fault.Input("there are %d mentions and the limit is %d; split the document", len(d.Mentions), MaxGivenMentions)
+	}
+	if len(d.Mentions) == 0 {
+		return d.Mentions, nil
+	}
+	ruler := NewRuler(d.Text, unit)
+	given := make([]GivenMention, len(d.Mentions))
+	for i, m := range d.Mentions {
+		start, startsWhole := ruler.Byte(m.Start)
+		end, endsWhole := ruler.Byte(m.End)
+		switch {
+		case m.End <= m.Start:
+			return nil, fault.Input("mentions[%d] runs from %d to %d, which is empty; the end is exclusive and comes after the start", i, m.Start, m.End)
+		case m.Start < 0 || m.End > ruler.Len():
+			return nil, fault.Input("mentions[%d] runs from %d to %d, outside the text, which has %d %s", i, m.Start, m.End, ruler.Len(), unit.plural())
+		case !startsWhole || !endsWhole:
+			return nil, fault.Input("mentions[%d] runs from %d to %d, which splits a character; offsets here count %s", i, m.Start, m.End, unit.plural())
+		case utf8.RuneCountInString(d.Text[start:end]) > MaxSpanCharacters:
+			return nil, fault.Input("mentions[%d] is longer than the limit of %d characters; mark only the name", i, MaxSpanCharacters)
+		}
+		given[i] = GivenMention{start, end, m.Type}
+	}
+	return given, nil
+}
+
+// baseLanguage drops the case, region and script of a code. An unknown code matches no rule, like none.
+func baseLanguage(code string) string {
+	code, _, _ = strings.Cut(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code)), "_", "-"), "-")
+	return code
+}

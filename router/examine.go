@@ -1,0 +1,122 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/router/candidates"
+)
+
+const (
+	// spotFloor is the least probability at which a known name is considered.
+	// Nearly every common word is some film's or song's name.
+	spotFloor = 0.005
+	// batchMentions bounds the size of a call to a shard, and how many mentions hold candidates at once.
+	batchMentions = 256
+)
+
+// Concurrency is how many pieces of one job run at once. It exceeds the cores
+// because a piece may be waiting for a remote worker.
+func Concurrency() int { return 4 * runtime.GOMAXPROCS(0) }
+
+// Examination is a document's mentions, with offsets in bytes.
+type Examination struct {
+	// Mentions are the given ones, in their order, or else all that may be names.
+	Mentions []*candidates.Mention
+	Degraded []string
+}
+
+// Examine finds a document's mentions and ranks their candidates. It passes
+// each mention to visit, concurrently, as soon as it is ranked. Linking and
+// training both stand on it, so the heads learn from just what they will see.
+func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, visit func(i int, m *candidates.Mention)) (Examination, error) {
+	given, err := d.GivenInBytes(options.Offsets)
+	if err != nil {
+		return Examination{}, err
+	}
+	var mentions []*candidates.Mention
+	if given == nil {
+		mentions, err = p.detect(ctx, d.Text)
+	} else {
+		mentions, err = p.describe(ctx, d.Text, given)
+	}
+	if err != nil {
+		return Examination{}, err
+	}
+	candidates.Relate(mentions)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Concurrency())
+	for first := 0; first < len(mentions); first += batchMentions {
+		batch := candidates.Batch{
+			Lang: baseLanguage(d.Lang), Thorough: options.Thorough,
+			Mentions: mentions[first:min(len(mentions), first+batchMentions)],
+		}
+		group.Go(func() error {
+			if err := p.finder.Find(ctx, batch); err != nil {
+				return err
+			}
+			for i, m := range batch.Mentions {
+				p.rankMention(m)
+				visit(first+i, m)
+			}
+			return nil
+		})
+	}
+	return Examination{Mentions: mentions}, group.Wait()
+}
+
+// detect finds the spans that the encoder takes for names, or that the lexicon knows.
+func (p *Pipeline) detect(ctx context.Context, text string) ([]*candidates.Mention, error) {
+	request := &rpc.ReadRequest{Text: text, Detect: true}
+	if p.sources.Has(candidates.Name) {
+		for _, spot := range p.finder.Spot(lexicon.Names, text) {
+			request.Hints = append(request.Hints, &rpc.Hint{Start: int32(spot.Start), End: int32(spot.End), MinProbability: spotFloor})
+		}
+	}
+	spans, err := p.read(ctx, request)
+	mentions := make([]*candidates.Mention, len(spans))
+	for i, span := range spans {
+		mentions[i] = candidates.NewMention(span, text[span.GetStart():span.GetEnd()])
+	}
+	return mentions, err
+}
+
+// describe makes a mention of each given span.
+func (p *Pipeline) describe(ctx context.Context, text string, given []GivenMention) ([]*candidates.Mention, error) {
+	request := &rpc.ReadRequest{Text: text}
+	for _, g := range given {
+		request.Hints = append(request.Hints, &rpc.Hint{Start: int32(g.Start), End: int32(g.End)})
+	}
+	slices.SortFunc(request.Hints, func(a, b *rpc.Hint) int { return cmp.Compare(a.GetStart(), b.GetStart()) })
+	spans, err := p.read(ctx, request)
+	mentions := make([]*candidates.Mention, len(given))
+	for i, g := range given {
+		at, found := slices.BinarySearchFunc(spans, g, func(span *rpc.Span, g GivenMention) int {
+			return cmp.Or(cmp.Compare(int(span.GetStart()), g.Start), cmp.Compare(int(span.GetEnd()), g.End))
+		})
+		if found {
+			mentions[i] = candidates.NewMention(spans[at], text[g.Start:g.End])
+		} else { // It has no token, so no name: no source will propose anything.
+			mentions[i] = &candidates.Mention{Span: &rpc.Span{Start: int32(g.Start), End: int32(g.End)}, Text: text[g.Start:g.End]}
+		}
+		mentions[i].Given, mentions[i].Type = true, g.Type
+	}
+	return mentions, err
+}
+
+func (p *Pipeline) read(ctx context.Context, request *rpc.ReadRequest) ([]*rpc.Span, error) {
+	request.ModelDigest = p.modelDigest
+	response, err := p.encoder.Read(ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("encoder: %w", err)
+	}
+	return response.GetSpans(), nil
+}

@@ -1,0 +1,61 @@
+// Package rank orders a mention's candidates, and judges whether its span is a name.
+package rank
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/linkfleet/linkfleet/internal/nn"
+	"github.com/linkfleet/linkfleet/router/candidates"
+)
+
+// Ranker scores a mention's candidates from 0 to 1, and sorts them best first.
+type Ranker func(m *candidates.Mention)
+
+// Learnt ranks with a trained head. A score is the chance that the candidate is
+// right if the span is a name; what the scores leave of 1 is the chance that none is.
+func Learnt(head nn.Net, kb KB) Ranker {
+	return func(m *candidates.Mention) {
+		logits := head.Apply(CandidateFeatures(m, kb))
+		for i, c := range m.Candidates {
+			// Counts are a prior that the head never saw, as each index has its own or none.
+			c.Score = logits[i] + float32(math.Log1p(float64(c.Uses)))
+		}
+		sortByScore(m.Candidates) // Before the softmax, which rounds the unlikely ones to equal zeros.
+		for i, c := range m.Candidates {
+			logits[i] = c.Score
+		}
+		logits = append(logits, 0) // None of them.
+		nn.Softmax(logits)
+		for i, c := range m.Candidates {
+			c.Score = logits[i]
+		}
+	}
+}
+
+// Votes is QuEL's zero-shot rule: the number of sources that proposed a
+// candidate times its cosine with the mention. Scores are divided by the most
+// votes that any candidate has, and are not probabilities.
+func Votes(m *candidates.Mention) {
+	most := 1
+	for _, c := range m.Candidates {
+		most = max(most, c.Sources.Count())
+	}
+	for _, c := range m.Candidates {
+		c.Score = min(max(c.GetCosine(), 0), 1) * float32(c.Sources.Count()) / float32(most)
+	}
+	sortByScore(m.Candidates)
+}
+
+// Accept is the chance that a ranked mention with candidates is a name, with just these bounds.
+func Accept(head nn.Net, m *candidates.Mention, kb KB) float32 {
+	return nn.Sigmoid(head.Apply(SpanFeatures(m, kb))[0])
+}
+
+func sortByScore(list []*candidates.Candidate) {
+	slices.SortFunc(list, func(a, b *candidates.Candidate) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), strings.Compare(a.Entity, b.Entity))
+	})
+}

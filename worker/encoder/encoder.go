@@ -1,0 +1,114 @@
+// Package encoder is the worker that runs the transformer and the heads that read its states.
+package encoder
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/spans"
+	"github.com/linkfleet/linkfleet/internal/transformer"
+)
+
+// Encoder implements worker.Encoder on the CPU.
+type Encoder struct {
+	rpc.UnimplementedEncoderServer
+	digest      string
+	heads       model.Heads
+	transformer *transformer.Model
+	// Each is built on first use, as most commands need only one.
+	reader   func() (*transformer.Reader, error)
+	embedder func() (*transformer.Embedder, error)
+	closers  []func()
+	// cores admits one single-threaded inference for each core.
+	cores *semaphore.Weighted
+}
+
+// Open loads the model of an index.
+func Open(ctx context.Context, from *index.Index) (*Encoder, error) {
+	root, err := from.Fetch(ctx, from.Files.Under(index.ModelFolder))
+	if err != nil {
+		return nil, err
+	}
+	m, err := model.Load(filepath.Join(root, index.ModelFolder))
+	if err != nil {
+		return nil, err
+	}
+	return New(m, from.ModelDigest)
+}
+
+// New serves a model to the callers that know it by digest.
+func New(m *model.Model, digest string) (*Encoder, error) {
+	t, err := m.OpenTransformer()
+	if err != nil {
+		return nil, err
+	}
+	states := len(m.Layers) * t.Width()
+	if err := errors.Join(
+		model.Fits("span", m.Spans, states+spans.ShapeWidth, spans.Columns),
+		model.Fits("mention", m.Mention, states, t.Width()),
+		model.Fits("context", m.Context, states, t.Width()),
+	); err != nil {
+		t.Close()
+		return nil, err
+	}
+	e := &Encoder{digest: digest, heads: m.Heads, transformer: t, closers: make([]func(), 2),
+		cores: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
+	e.reader = lazily(func() (*transformer.Reader, error) { return t.NewReader(m.Layers) }, &e.closers[0])
+	e.embedder = lazily(t.NewEmbedder, &e.closers[1])
+	return e, nil
+}
+
+func lazily[T interface{ Close() }](open func() (T, error), closer *func()) func() (T, error) {
+	return sync.OnceValues(func() (T, error) {
+		opened, err := open()
+		if err == nil {
+			*closer = opened.Close
+		}
+		return opened, err
+	})
+}
+
+// Close frees the transformer. No call may be running.
+func (e *Encoder) Close() {
+	for _, closer := range e.closers {
+		if closer != nil {
+			closer()
+		}
+	}
+	e.transformer.Close()
+}
+
+// Embed implements worker.Encoder.
+func (e *Encoder) Embed(ctx context.Context, request *rpc.EmbedRequest) (*rpc.EmbedResponse, error) {
+	if err := e.check(request.GetModelDigest()); err != nil {
+		return nil, err
+	}
+	embedder, err := e.embedder()
+	if err != nil {
+		return nil, err
+	}
+	if err := e.cores.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer e.cores.Release(1)
+	vectors, err := embedder.Embed(ctx, request.GetTexts())
+	return &rpc.EmbedResponse{Vectors: vectors}, err
+}
+
+func (e *Encoder) check(digest string) error {
+	if digest != e.digest {
+		return status.Errorf(codes.FailedPrecondition,
+			"this encoder runs model %.12s but the index was built with model %.12s; start it on the router's index", e.digest, digest)
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package shard
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/linalg"
+)
+
+const (
+	// The ranker compares spellings with up to this many of an entity's names,
+	// and only with those whose cosine is this near the best.
+	closestNames = 3
+	nameMargin   = 0.15
+)
+
+// Compare implements worker.Searcher. Its cosines come from the stored
+// vectors, not from FAISS's compressed copies.
+func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.CompareResponse, error) {
+	if err := s.check(request.GetTarget()); err != nil {
+		return nil, err
+	}
+	response := &rpc.CompareResponse{Results: make([]*rpc.Matches, len(request.GetProbes()))}
+	var cosines []float32
+	for i, probe := range request.GetProbes() {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(probe.GetVector()) != s.table.Dim || len(probe.GetContext()) != s.table.Dim || len(probe.GetNameVector()) != s.table.NameDim {
+			return nil, status.Errorf(codes.InvalidArgument, "probe %d needs two vectors of %d values and one of %d", i, s.table.Dim, s.table.NameDim)
+		}
+		matches := make([]*rpc.Match, 0, len(probe.GetEntities()))
+		for _, id := range probe.GetEntities() {
+			row, found := s.table.Find(id)
+			if !found {
+				continue
+			}
+			var own [2]float32
+			linalg.Cosines(probe.GetVector(), s.table.Vector(row), own[:1])
+			linalg.Cosines(probe.GetContext(), s.table.About(row), own[1:])
+			match := &rpc.Match{Entity: id, Label: s.table.Label(row), Popularity: s.table.Popularity(row), Cosine: own[0], ContextCosine: own[1]}
+			packed, first := s.table.NameVectors(row)
+			count := len(packed) / s.table.NameDim
+			cosines = slices.Grow(cosines[:0], count)[:count]
+			linalg.Cosines(probe.GetNameVector(), packed, cosines)
+			s.addClosestNames(match, cosines, first)
+			matches = append(matches, match)
+		}
+		response.Results[i] = &rpc.Matches{Matches: matches}
+	}
+	return response, nil
+}
+
+func (s *Shard) addClosestNames(match *rpc.Match, cosines []float32, first int) {
+	const taken = -2
+	for range min(closestNames, len(cosines)) {
+		best := slices.Max(cosines)
+		if len(match.Names) == 0 {
+			match.NameCosine = best
+		} else if best < match.NameCosine-nameMargin {
+			return
+		}
+		at := slices.Index(cosines, best)
+		match.Names, cosines[at] = append(match.Names, s.table.Name(first+at)), taken
+	}
+}

@@ -1,0 +1,68 @@
+// Package shard is the worker that holds one part of the entities.
+package shard
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/entitytable"
+	"github.com/linkfleet/linkfleet/internal/faiss"
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/index"
+)
+
+// Shard implements worker.Searcher on the CPU.
+type Shard struct {
+	rpc.UnimplementedShardServer
+	digest          string
+	number          int
+	table           *entitytable.Table
+	entities, names *faiss.Index
+}
+
+// Open loads one shard of an index.
+func Open(ctx context.Context, from *index.Index, number int) (*Shard, error) {
+	if number < 0 || number >= len(from.Shards) {
+		return nil, fault.Input("there is no shard %d: the index has shards 0 to %d", number, len(from.Shards)-1)
+	}
+	folder := index.ShardFolder(number)
+	root, err := from.Fetch(ctx, from.Files.Under(folder))
+	if err != nil {
+		return nil, err
+	}
+	s := &Shard{digest: from.Digest(), number: number}
+	if s.table, err = entitytable.Open(filepath.Join(root, folder, index.EntityTable)); err != nil {
+		return nil, err
+	}
+	for name, vectors := range map[string]**faiss.Index{index.EntityIndex: &s.entities, index.NameIndex: &s.names} {
+		if *vectors, err = faiss.Open(filepath.Join(root, folder, name)); err != nil {
+			s.Close()
+			return nil, fmt.Errorf("loading %s%s: %w", folder, name, err)
+		}
+	}
+	return s, nil
+}
+
+// Close frees the shard. No call may be running.
+func (s *Shard) Close() {
+	s.table.Close()
+	for _, vectors := range []*faiss.Index{s.entities, s.names} {
+		if vectors != nil {
+			vectors.Close()
+		}
+	}
+}
+
+func (s *Shard) check(target *rpc.Target) error {
+	if target.GetIndexDigest() != s.digest || int(target.GetShard()) != s.number {
+		return status.Errorf(codes.FailedPrecondition,
+			"this worker holds shard %d of index %.12s but was asked for shard %d of index %.12s; check the router's index and the order of its shards",
+			s.number, s.digest, target.GetShard(), target.GetIndexDigest())
+	}
+	return nil
+}

@@ -1,0 +1,28 @@
+// Package worker defines what a router asks of its leaves. Workers call nobody
+// and keep no state between calls.
+//
+// The methods have the signatures of the gRPC services, so a local worker is
+// its own server, and the embedded pipeline is the same code as the fleet.
+package worker
+
+import (
+	"context"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+)
+
+// Encoder runs the transformer.
+type Encoder interface {
+	Read(context.Context, *rpc.ReadRequest) (*rpc.ReadResponse, error)
+	Embed(context.Context, *rpc.EmbedRequest) (*rpc.EmbedResponse, error)
+}
+
+// Searcher is a shard, near or far, or all of them together.
+type Searcher interface {
+	Search(context.Context, *rpc.SearchRequest) (*rpc.SearchResponse, error)
+	Compare(context.Context, *rpc.CompareRequest) (*rpc.CompareResponse, error)
+}
+
+// MaxMessageBytes bounds one call between a router and a worker. The spans of
+// the longest document, if it is all names, come to less.
+const MaxMessageBytes = 2000 << 20
