@@ -75,6 +75,10 @@ type fieldNames struct {
 	seen map[string]field
 }
 
+func newFieldNames(ctx context.Context) *fieldNames {
+	return &fieldNames{ctx: ctx, seen: map[string]field{}}
+}
+
 func (n *fieldNames) resolve(name string, at Place) (field, error) {
 	f, ok := n.seen[name]
 	if ok {

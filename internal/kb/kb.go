@@ -22,7 +22,7 @@ import (
 // id are one entity; any other repeated id is for the caller to detect.
 func Read(ctx context.Context, locations []string, visit func(Entity, Place) error) error {
 	total := 0
-	fields := &fieldNames{ctx: ctx, seen: map[string]field{}}
+	fields := newFieldNames(ctx)
 	err := textfile.Walk(ctx, locations, func(name string, r io.Reader) error {
 		if isCompanion(name) && !slices.Contains(locations, name) {
 			progress.Printf(ctx, "Skipping %s: not a knowledge base file", name)

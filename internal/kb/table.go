@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,10 +25,11 @@ const (
 // table is a CSV or TSV file, from its header on.
 type table struct {
 	file
-	separator  rune
-	header     []string
-	headerLine int
-	columns    []field
+	separator   rune
+	header      []string
+	headerLine  int
+	columns     []field
+	decimalMark string // "" unless some popularity gives it away
 }
 
 func (f file) readTable(r io.Reader) error {
@@ -64,7 +64,11 @@ func (f file) readTable(r io.Reader) error {
 	case t.header == nil:
 		return nil
 	}
-	return t.readRows(body.Bytes())
+	rows, err := t.readRows(body.Bytes())
+	if err != nil {
+		return err
+	}
+	return t.emitRows(rows)
 }
 
 func (t *table) noHeader() error {
@@ -115,46 +119,59 @@ func newCSV(text []byte, separator rune, lazyQuotes bool) *csv.Reader {
 	return r
 }
 
-func (t *table) readRows(body []byte) error {
-	type entry struct {
-		draft
-		line int
-	}
-	var entries []*entry
-	byID := map[string]*entry{}
-	for rows := newCSV(body, t.separator, true); ; {
-		start := rows.InputOffset()
-		cells, err := rows.Read()
+type row struct {
+	cells []string
+	line  int
+}
+
+// readRows returns the rows that hold data.
+func (t *table) readRows(body []byte) ([]row, error) {
+	var rows []row
+	for records := newCSV(body, t.separator, true); ; {
+		start := records.InputOffset()
+		cells, err := records.Read()
 		if err == io.EOF {
-			break
+			return rows, nil
 		}
 		if err != nil {
-			return fault.Input("%s: %w", t.name, err)
+			return nil, fault.Input("%s: %w", t.name, err)
 		}
-		line, _ := rows.FieldPos(0)
+		line, _ := records.FieldPos(0)
 		line += t.headerLine
-		if err := t.checkRow(cells, body[start:rows.InputOffset()]); err != nil {
-			return t.invalid(line, err)
+		if err := t.checkRow(cells, body[start:records.InputOffset()]); err != nil {
+			return nil, t.invalid(line, err)
 		}
-		if blank(cells...) || len(cells) >= len(t.header) && slices.Equal(cells[:len(t.header)], t.header) {
-			continue // tables that were joined end to end repeat the header
-		}
-		key := t.cell(cells, id)
-		e := byID[key]
-		if e == nil {
-			e = &entry{line: line}
-			byID[key] = e
-			entries = append(entries, e)
-		}
-		if err := t.addRow(&e.draft, cells); err != nil {
-			if e.line != line {
-				err = fmt.Errorf("id %.60q is also on line %d: %w", key, e.line, err)
-			}
-			return t.invalid(line, err)
+		// Tables that were joined end to end repeat the header.
+		isHeader := len(cells) >= len(t.header) && slices.Equal(cells[:len(t.header)], t.header)
+		if !isHeader && !blank(cells...) {
+			rows = append(rows, row{cells, line})
 		}
 	}
-	for _, e := range entries {
-		if err := cmp.Or(t.emit(&e.draft, e.line), t.ctx.Err()); err != nil {
+}
+
+// emitRows makes one entity of the rows of each id, in order of first appearance.
+func (t *table) emitRows(rows []row) error {
+	byID := map[string][]row{}
+	for _, r := range rows {
+		key := t.cell(r.cells, id)
+		byID[key] = append(byID[key], r)
+		t.decimalMark = cmp.Or(t.decimalMark, decimalMarkOf(t.cell(r.cells, popularity)))
+	}
+	for _, first := range rows {
+		key := t.cell(first.cells, id)
+		if byID[key][0].line != first.line {
+			continue
+		}
+		var d draft
+		for _, r := range byID[key] {
+			if err := t.addRow(&d, r.cells); err != nil {
+				if r.line != first.line {
+					err = fmt.Errorf("id %.60q is also on line %d: %w", key, first.line, err)
+				}
+				return t.invalid(r.line, err)
+			}
+		}
+		if err := cmp.Or(t.emit(&d, first.line), t.ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -191,7 +208,7 @@ func (t *table) addRow(d *draft, cells []string) error {
 		case column.role == ignored:
 			continue
 		case column.role == popularity:
-			cell, err = plainNumber(cell, t.separator)
+			cell, err = plainNumber(cell, t.decimalMark, t.separator)
 		case column.role.isList():
 			cell = strings.ReplaceAll(cell, "\n", "|") // a list typed one item to a line
 		}
@@ -212,28 +229,4 @@ func (t *table) cell(cells []string, r role) string {
 
 func blank(cells ...string) bool {
 	return !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
-}
-
-var (
-	spacing      = strings.NewReplacer(" ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "")
-	oneGroup     = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
-	groupedComma = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?$`) // groups of two are Indian
-	groupedPoint = regexp.MustCompile(`^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
-)
-
-// plainNumber undoes a spreadsheet's grouping of digits and its decimal comma.
-func plainNumber(cell string, separator rune) (string, error) {
-	number := spacing.Replace(cell)
-	switch {
-	// Semicolons are the mark of a locale that may group with points.
-	case oneGroup.MatchString(number) && (separator == ';' || strings.Contains(number, ",")):
-		return "", fmt.Errorf("popularity %q could be a count of thousands or a fraction; write it without grouping, or with other than three decimals", cell)
-	case oneGroup.MatchString(number):
-		return number, nil
-	case groupedComma.MatchString(number):
-		return strings.ReplaceAll(number, ",", ""), nil
-	case groupedPoint.MatchString(number):
-		number = strings.ReplaceAll(number, ".", "")
-	}
-	return strings.Replace(number, ",", ".", 1), nil
 }
