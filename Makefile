@@ -52,6 +52,10 @@ verify: toolchain ## Check that go.mod is tidy and the generated files are curre
 	$(MAKE) --no-print-directory generate; \
 	if ! diff <(echo "$$before") <(snapshot) >&2; then echo 'These generated files were out of date; commit them.' >&2; exit 1; fi
 
+# BENCH_ROOT is short for both DATA and PEER.
+DATA ?= $(addsuffix /data,$(BENCH_ROOT))
+PEER ?= $(addsuffix /tools/peer.py,$(BENCH_ROOT))
+
 .PHONY: bench
 bench: bin/linkfleet ## Race the served pipeline against a peer: DATA=folder PEER=peer.py [INDEX=folder] [PYTHON=python]
 	go run ./bench -data '$(DATA)' -peer '$(PEER)' -index '$(INDEX)' -python '$(PYTHON)'
