@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gocloud.dev/blob"
@@ -18,6 +20,7 @@ import (
 	"gocloud.dev/blob/gcsblob"
 	"gocloud.dev/blob/s3blob"
 	"gocloud.dev/gcerrors"
+	"gocloud.dev/gcp"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 )
@@ -49,11 +52,26 @@ func openBucket(ctx context.Context, location string) (*Store, error) {
 		suitCompatibleStore(query)
 	}
 	u.Path, u.RawPath, u.RawQuery = "", "", query.Encode()
-	blobs, err := blob.DefaultURLMux().OpenBucketURL(ctx, u)
+	blobs, err := dial(ctx, u)
 	if err != nil {
 		return nil, fault.Input("open %s: %w", name, redact(err))
 	}
 	return &Store{name: name, backend: &bucket{blobs: blobs, root: root}}, nil
+}
+
+// dial keeps the GCS driver from looking for credentials that are not there: it
+// would warn on standard output, where results go, and carry on.
+func dial(ctx context.Context, u *url.URL) (*blob.Bucket, error) {
+	if u.Scheme == gcsblob.Scheme {
+		if anonymous, _ := strconv.ParseBool(u.Query().Get("anonymous")); anonymous || os.Getenv("STORAGE_EMULATOR_HOST") != "" {
+			opener := gcsblob.URLOpener{Client: gcp.NewAnonymousHTTPClient(gcp.DefaultTransport())}
+			return opener.OpenBucketURL(ctx, u)
+		}
+		if _, err := gcp.DefaultCredentials(ctx); err != nil {
+			return nil, fmt.Errorf("%w; for a public bucket, add ?anonymous=true", err)
+		}
+	}
+	return blob.DefaultURLMux().OpenBucketURL(ctx, u)
 }
 
 // suitCompatibleStore sets the defaults that stores other than Amazon's need:
@@ -148,7 +166,10 @@ func redact(err error) error {
 func (e bucketError) Error() string { return urlWithSecrets.ReplaceAllString(e.cause.Error(), "$1$2") }
 
 func (e bucketError) Is(target error) bool {
-	return target == fs.ErrNotExist && gcerrors.Code(e.cause) == gcerrors.NotFound || errors.Is(e.cause, target)
+	code := gcerrors.Code(e.cause)
+	return target == fs.ErrNotExist && code == gcerrors.NotFound ||
+		target == fs.ErrPermission && code == gcerrors.PermissionDenied ||
+		errors.Is(e.cause, target)
 }
 
 type redactedReader struct{ io.ReadCloser }

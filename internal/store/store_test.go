@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -176,5 +178,44 @@ func TestMessagesHoldNoCredentials(t *testing.T) {
 	}
 	if got := open(t, endpoint).String(); got != "s3://bucket" {
 		t.Errorf("String() = %s", got)
+	}
+}
+
+func TestGCSAndAzureAskForTheKeyUnderThePrefix(t *testing.T) {
+	paths := make(chan string, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		paths <- r.URL.Path
+		w.Header().Set("X-Ms-Error-Code", "BlobNotFound")
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	for name, value := range map[string]string{
+		"STORAGE_EMULATOR_HOST":           host,
+		"GCE_METADATA_HOST":               host,
+		"AZURE_STORAGE_ACCOUNT":           "account",
+		"AZURE_STORAGE_KEY":               "",
+		"AZURE_STORAGE_CONNECTION_STRING": "",
+		"AZURE_STORAGE_SAS_TOKEN":         "sv=1&sig=SECRET",
+		"AZURE_STORAGE_DOMAIN":            host,
+		"AZURE_STORAGE_PROTOCOL":          "http",
+		"AZURE_STORAGE_IS_LOCAL_EMULATOR": "true",
+	} {
+		t.Setenv(name, value)
+	}
+	for location, want := range map[string]string{"gs://bucket/index": "/bucket/index/key", "azblob://bucket/index": "/account/bucket/index/key"} {
+		_, err := open(t, location).Read(t.Context(), "key")
+		if !errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "SECRET") {
+			t.Fatalf("%s: %v", location, err)
+		}
+		if got := <-paths; got != want {
+			t.Errorf("%s: asked for %s", location, got)
+		}
+	}
+
+	t.Setenv("STORAGE_EMULATOR_HOST", "")
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", filepath.Join(t.TempDir(), "missing"))
+	if _, err := Open(t.Context(), "gs://bucket"); !fault.IsInput(err) {
+		t.Errorf("without credentials: %v", err)
 	}
 }
