@@ -2,109 +2,121 @@ package transformer
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
-// The inputs of every graph.
+// The inputs of a graph.
 const (
 	wordsInput  value = "words"  // batch × length × width
 	placesInput value = "places" // length × width
 )
 
-// builder writes the graph of a model. Between layers, states have one row for
-// each token of the batch.
+// builder writes the graph of a model. Between its operators, a matrix has one
+// row for each token of the batch.
 type builder struct {
 	graph
 	model *Model
+	tiled bool  // whether products run on AMX tiles
 	err   error // the first one, so that the layers read as their formulas do
-
-	batchShape value // batch × length × width
-	rowsShape  value // tokens × width
-	rowCount   value
 }
 
-// layers builds the first count layers and returns the output of each.
-func (b *builder) layers(count int) []value {
-	words, places := b.input(wordsInput, "F32"), b.input(placesInput, "F32")
-	b.batchShape, b.rowsShape = b.op("Shape", words), b.integers(-1, b.model.Width())
-	x := b.op("Reshape", b.addAndNormalise("embeddings", words, places, absent), b.rowsShape)
-	b.rowCount = b.node("Shape", []value{x}, intAttribute("end", 1))
-	var outputs []value
-	for layer := 0; layer < count && b.err == nil; layer++ {
+// encoder builds the layers up to the highest tap. Its result has the outputs of
+// the tapped layers side by side.
+func (b *builder) encoder(taps []int) value {
+	states := []value{b.embeddings()}
+	for layer := range slices.Max(taps) {
 		prefix := fmt.Sprintf("encoder.layer.%d.", layer)
-		x = b.feedForward(prefix, b.attention(prefix+"attention.", x))
-		outputs = append(outputs, x)
+		states = append(states, b.feedForward(prefix, b.attention(prefix+"attention.", states[layer])))
+		if b.err != nil {
+			return ""
+		}
 	}
-	return outputs
+	tapped := make([]value, len(taps))
+	for i, tap := range taps {
+		tapped[i] = states[tap]
+	}
+	return b.output(b.op("Concat", tapped, intAttribute("axis", 1)))
+}
+
+func (b *builder) embeddings() value {
+	inputs := append([]value{b.input(wordsInput), b.input(placesInput)}, b.gainAndShift("embeddings")...)
+	x := b.op(contrib+":SkipLayerNormalization", inputs, floatAttribute("epsilon", b.model.config.Epsilon))
+	return b.op("Flatten", []value{x}, intAttribute("axis", 2))
 }
 
 func (b *builder) attention(prefix string, x value) value {
 	width := b.model.Width()
-	rows := b.quantise(x)
-	var inputs []value
-	var biases []float32
-	for _, name := range []string{"self.query", "self.key", "self.value"} {
-		inputs = append(inputs, b.op("Reshape", b.product(rows, prefix+name, width, width), b.batchShape))
-		biases = append(biases, b.tensor(prefix+name+".bias", width).Float32s()...)
-	}
-	mixed := b.node(contrib+":MultiHeadAttention", append(inputs, b.floats(biases)), intAttribute("num_heads", b.model.config.Heads))
-	return b.closeBlock(prefix+"output", b.quantise(b.op("Reshape", mixed, b.rowsShape)), width, x)
+	qkv := b.linear(b.quantise(x), width, width, prefix+"self.query", prefix+"self.key", prefix+"self.value")
+	mixed := b.op(kernels.Domain+":Attend", append(qkv, wordsInput), intAttribute("heads", b.model.config.Heads))
+	return b.closeBlock(prefix+"output", b.quantise(mixed), width, x)
 }
 
 func (b *builder) feedForward(prefix string, x value) value {
-	name, inner := prefix+"intermediate.dense", b.model.config.InnerWidth
-	hidden := b.op(contrib+":FastGelu", b.product(b.quantise(x), name, b.model.Width(), inner), b.vector(name+".bias", inner))
-	return b.closeBlock(prefix+"output", b.quantiseActivations(hidden), inner, x)
+	inner := b.model.config.InnerWidth
+	hidden := b.quantising("Activate", b.linear(b.quantise(x), b.model.Width(), inner, prefix+"intermediate.dense")...)
+	return b.closeBlock(prefix+"output", hidden, inner, x)
 }
 
-// closeBlock projects a block's result back to the model's width, adds the
-// block's input and normalises.
+// closeBlock projects a block's result to the model's width, adds the block's
+// input and normalises.
 func (b *builder) closeBlock(name string, result quantised, resultWidth int, input value) value {
-	width := b.model.Width()
-	return b.addAndNormalise(name, b.product(result, name+".dense", resultWidth, width), input, b.vector(name+".dense.bias", width))
+	inputs := slices.Concat(b.linear(result, resultWidth, b.model.Width(), name+".dense"), []value{input}, b.gainAndShift(name))
+	return b.op(kernels.Domain+":Normalise", inputs, floatAttribute("epsilon", b.model.config.Epsilon))
 }
 
-func (b *builder) addAndNormalise(name string, x, skip, bias value) value {
+func (b *builder) gainAndShift(name string) (constants []value) {
 	width := b.model.Width()
-	gain, shift := b.vector(name+".LayerNorm.weight", width), b.vector(name+".LayerNorm.bias", width)
-	return b.node(contrib+":SkipLayerNormalization", []value{x, skip, gain, shift, bias}, floatAttribute("epsilon", b.model.config.Epsilon))
-}
-
-// pool makes one vector, not yet normalised, of each sequence's last states.
-func (b *builder) pool(states value) value {
-	width, sequences := b.model.Width(), b.op("Reshape", states, b.batchShape)
-	if b.model.config.Pooling == poolMean {
-		return b.node("ReduceMean", []value{sequences, b.integers(1)}, intAttribute("keepdims", 0))
+	for _, part := range []string{".LayerNorm.weight", ".LayerNorm.bias"} {
+		constants = append(constants, b.constant(tensorfile.F32(b.tensor(name+part, width).Float32s(), width)))
 	}
-	first := b.op("Reshape", b.node("Gather", []value{sequences, b.integers(0)}, intAttribute("axis", 1)), b.rowsShape)
-	b.rowCount = b.node("Shape", []value{first}, intAttribute("end", 1))
-	return b.op("Tanh", b.op("Add", b.product(b.quantise(first), "linear", width, width), b.vector("linear.bias", width)))
+	return constants
 }
 
-// tensor returns the named weights or, having noted the error, none.
+// quantised is a matrix of bytes with a range for each row.
+//
+// One range for a whole matrix, as ONNX Runtime's dynamic quantisation has it,
+// lets a few tokens with huge activations flatten all the others, and makes a
+// text's result depend on its neighbours in the batch.
+type quantised struct{ bytes, ranges value }
+
+func (b *builder) quantise(x value) quantised {
+	return b.quantising("Quantise", x)
+}
+
+func (b *builder) quantising(operator string, inputs ...value) quantised {
+	q := quantised{b.newValue(), b.newValue()}
+	b.node(kernels.Domain+":"+operator, inputs, []value{q.bytes, q.ranges})
+	return q
+}
+
+// linear applies layers of one shape side by side, and returns the three
+// tensors that the kernels call a product.
+func (b *builder) linear(x quantised, inputs, outputs int, layers ...string) []value {
+	var weights []tensorfile.Tensor
+	var biases []float32
+	for _, layer := range layers {
+		weights = append(weights, b.tensor(layer+".weight", outputs, inputs))
+		biases = append(biases, b.tensor(layer+".bias", outputs).Float32s()...)
+	}
+	if b.err != nil {
+		return nil
+	}
+	integers, scales, totals := quantiseWeights(weights, b.tiled)
+	multiply := "MatMulInteger"
+	if b.tiled {
+		multiply = kernels.Domain + ":Multiply"
+	}
+	sums := b.op(multiply, []value{x.bytes, b.constant(integers)})
+	return []value{sums, x.ranges, b.constant(tensorfile.F32(slices.Concat(scales, totals, biases), 3, len(biases)))}
+}
+
+// tensor returns the named weights, and notes the error if they do not fit.
 func (b *builder) tensor(name string, shape ...int) tensorfile.Tensor {
 	t, err := b.model.tensor(name, shape...)
-	if b.err = cmp.Or(b.err, err); err != nil {
-		return tensorfile.F32(nil, 0, 0)
-	}
+	b.err = cmp.Or(b.err, err)
 	return t
-}
-
-func (b *builder) vector(name string, size int) value {
-	return b.floats(b.tensor(name, size).Float32s())
-}
-
-func (b *builder) floats(values []float32) value {
-	return b.constant(tensorfile.F32(values, len(values)))
-}
-
-func (b *builder) integers(values ...int) value {
-	var data []byte
-	for _, v := range values {
-		data = binary.LittleEndian.AppendUint64(data, uint64(v))
-	}
-	return b.constant(tensorfile.Tensor{DType: "I64", Shape: []int{len(values)}, Data: data})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/tokenize"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
 // The files of an encoder folder. It has one of the two tokenizer files.
@@ -18,12 +19,6 @@ const (
 	weightsFile       = "encoder.safetensors"
 	sentencePieceFile = "sentencepiece.bpe.model"
 	wordPieceFile     = "vocab.txt"
-)
-
-// The ways to make one vector of a text's states.
-const (
-	poolMean  = "mean"  // of all tokens, the special ones too
-	poolFirst = "first" // the first token, through a dense layer and tanh
 )
 
 // config describes a BERT encoder: post-norm layers, GELU, learned positions.
@@ -62,8 +57,10 @@ func (c config) validate() error {
 	switch {
 	case min(c.Layers, c.Width, c.InnerWidth, c.Heads) < 1 || c.Epsilon <= 0:
 		return errors.New("layers, width, inner_width, heads and layer_norm_epsilon must be above 0")
-	case c.Width%c.Heads != 0:
-		return fmt.Errorf("width %d does not divide into %d heads", c.Width, c.Heads)
+	case c.Width%kernels.WidthStep != 0 || c.InnerWidth%kernels.WidthStep != 0:
+		return fmt.Errorf("width and inner_width must be multiples of %d", kernels.WidthStep)
+	case c.Heads > c.Width || c.Width%(c.Heads*kernels.HeadStep) != 0:
+		return fmt.Errorf("width %d does not divide into %d heads of a multiple of %d", c.Width, c.Heads, kernels.HeadStep)
 	case c.Pooling != poolMean && c.Pooling != poolFirst:
 		return fmt.Errorf("pooling is %q, not %q or %q", c.Pooling, poolMean, poolFirst)
 	}

@@ -2,8 +2,10 @@ package transformer
 
 import (
 	"context"
-	"math"
 	"slices"
+
+	"github.com/linkfleet/linkfleet/internal/linalg"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
 const (
@@ -16,17 +18,22 @@ const (
 
 // Embedder turns short texts into unit vectors. It is safe for concurrent use
 // until Close.
-type Embedder struct{ session *session }
+type Embedder struct {
+	session *session
+	pool    pooling
+}
 
 // NewEmbedder prepares all the model's layers and its sentence pooling.
 func (m *Model) NewEmbedder() (*Embedder, error) {
-	s, err := m.newSession(m.Layers(), func(b *builder, outputs []value) value {
-		return b.pool(outputs[len(outputs)-1])
-	})
+	pool, err := m.pooling()
 	if err != nil {
 		return nil, err
 	}
-	return &Embedder{s}, nil
+	s, err := m.newSession([]int{m.Layers()}, kernels.HasTiles())
+	if err != nil {
+		return nil, err
+	}
+	return &Embedder{s, pool}, nil
 }
 
 // Embed returns one row of Width values for each text, from its first 64 tokens.
@@ -54,12 +61,14 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]float32, error)
 			for row, i := range batch {
 				sequences[row] = ids[i]
 			}
-			pooled, err := e.session.run(sequences, len(batch), width)
+			states, err := e.session.run(sequences...)
 			if err != nil {
 				return nil, err
 			}
 			for row, i := range batch {
-				normalise(vectors[i*width:], pooled[row*width:][:width])
+				vector := linalg.Row(vectors, width, i)
+				e.pool(vector, linalg.Row(states, len(states)/len(batch), row))
+				linalg.Normalize(vector)
 			}
 		}
 	}
@@ -68,14 +77,3 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]float32, error)
 
 // Close releases the Embedder's copy of the weights.
 func (e *Embedder) Close() { e.session.close() }
-
-func normalise(dst, src []float32) {
-	var sum float64
-	for _, v := range src {
-		sum += float64(v) * float64(v)
-	}
-	scale := float32(1 / math.Sqrt(sum))
-	for i, v := range src {
-		dst[i] = v * scale
-	}
-}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 )
 
 // elementTypes maps safetensors types to TensorProto.DataType.
-var elementTypes = map[string]int{"F32": 1, "U8": 2, "I8": 3, "I64": 7}
+var elementTypes = map[string]int{"F32": 1, "I8": 3}
 
 // message is an encoded protobuf message. Field numbers are those of onnx.proto.
 type message []byte
@@ -37,21 +38,18 @@ func (m message) text(field protowire.Number, v string) message {
 }
 
 func intAttribute(name string, v int) message {
-	const typeField, typeInt = 20, 2
-	return message{}.text(1, name).integer(3, v).integer(typeField, typeInt)
+	const nameField, valueField, typeField, typeInt = 1, 3, 20, 2
+	return message{}.text(nameField, name).integer(valueField, v).integer(typeField, typeInt)
 }
 
 func floatAttribute(name string, v float32) message {
-	const typeField, typeFloat = 20, 1
-	m := protowire.AppendTag(message{}.text(1, name), 2, protowire.Fixed32Type)
+	const nameField, valueField, typeField, typeFloat = 1, 2, 20, 1
+	m := protowire.AppendTag(message{}.text(nameField, name), valueField, protowire.Fixed32Type)
 	return message(protowire.AppendFixed32(m, math.Float32bits(v))).integer(typeField, typeFloat)
 }
 
 // value names a tensor in a graph.
 type value string
-
-// absent stands for an optional input that is left out.
-const absent value = ""
 
 // graph writes an ONNX model, one node or constant at a time.
 type graph struct {
@@ -66,22 +64,23 @@ func (g *graph) newValue() value {
 	return value("v" + strconv.Itoa(g.values))
 }
 
-// input declares a tensor of any shape that the caller feeds.
-func (g *graph) input(name value, dtype string) value {
+// input declares a float32 tensor, of any shape, that the caller feeds.
+func (g *graph) input(v value) value {
 	const inputField = 11
-	g.parts = append(g.parts, message{}.bytes(inputField, valueInfo(name, dtype)))
-	return name
+	return g.declare(inputField, v)
 }
 
 // output declares a float32 result.
-func (g *graph) output(v value) {
+func (g *graph) output(v value) value {
 	const outputField = 12
-	g.parts = append(g.parts, message{}.bytes(outputField, valueInfo(v, "F32")))
+	return g.declare(outputField, v)
 }
 
-func valueInfo(name value, dtype string) message {
-	tensorType := message{}.integer(1, elementTypes[dtype])
-	return message{}.text(1, string(name)).bytes(2, message{}.bytes(1, tensorType))
+func (g *graph) declare(field protowire.Number, v value) value {
+	const nameField, typeField, tensorField, elementField = 1, 2, 1, 1
+	floats := message{}.bytes(tensorField, message{}.integer(elementField, elementTypes["F32"]))
+	g.parts = append(g.parts, message{}.bytes(field, message{}.text(nameField, string(v)).bytes(typeField, floats)))
+	return v
 }
 
 func (g *graph) constant(t tensorfile.Tensor) value {
@@ -96,8 +95,8 @@ func (g *graph) constant(t tensorfile.Tensor) value {
 	return name
 }
 
-// node applies an operator, named "Type" or "domain:Type", and returns its first output.
-func (g *graph) node(operator string, inputs []value, attributes ...message) value {
+// node applies an operator, named "Type" or "domain:Type".
+func (g *graph) node(operator string, inputs, outputs []value, attributes ...message) {
 	const nodeField, inputField, outputField, typeField, attributeField, domainField = 1, 1, 2, 4, 5, 7
 	var node message
 	if domain, name, ok := strings.Cut(operator, ":"); ok {
@@ -109,27 +108,31 @@ func (g *graph) node(operator string, inputs []value, attributes ...message) val
 	for _, attribute := range attributes {
 		node = node.bytes(attributeField, attribute)
 	}
-	output := g.newValue()
-	g.parts = append(g.parts, message{}.bytes(nodeField, node.text(outputField, string(output)).text(typeField, operator)))
-	return output
+	for _, output := range outputs {
+		node = node.text(outputField, string(output))
+	}
+	g.parts = append(g.parts, message{}.bytes(nodeField, node.text(typeField, operator)))
 }
 
-// op is node for an operator without attributes.
-func (g *graph) op(operator string, inputs ...value) value {
-	return g.node(operator, inputs)
+// op is node for an operator with one output, which it returns.
+func (g *graph) op(operator string, inputs []value, attributes ...message) value {
+	output := g.newValue()
+	g.node(operator, inputs, []value{output}, attributes...)
+	return output
 }
 
 // model returns the finished ModelProto.
 func (g *graph) model() []byte {
-	const versionField, graphField, opsetField, graphNameField = 1, 7, 8, 2
+	const versionField, graphField, opsetField, graphNameField, domainField, opsetVersionField = 1, 7, 8, 2, 1, 2
 	name := message{}.text(graphNameField, "encoder")
 	size := len(name)
 	for _, part := range g.parts {
 		size += len(part)
 	}
-	head := message{}.integer(versionField, irVersion).
-		bytes(opsetField, message{}.integer(2, opset)).
-		bytes(opsetField, message{}.text(1, contrib).integer(2, 1))
+	head := message{}.integer(versionField, irVersion).bytes(opsetField, message{}.integer(opsetVersionField, opset))
+	for _, domain := range []string{contrib, kernels.Domain} {
+		head = head.bytes(opsetField, message{}.text(domainField, domain).integer(opsetVersionField, 1))
+	}
 	return slices.Concat(append([]message{head, lengthPrefix(graphField, size), name}, g.parts...)...)
 }
 

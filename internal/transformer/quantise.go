@@ -4,88 +4,47 @@ import (
 	"math"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
-const (
-	// weightLimit keeps weights to 7 bits and a sign. Without VNNI, a CPU adds two
-	// products of a byte and a weight in 16 bits, and 2 × 255 × 64 just fits.
-	weightLimit = 64
+// weightLimit keeps weights to about 7 bits. A CPU without VNNI adds two products
+// of a byte and a weight in 16 bits, where 2 × 255 × 64 just fits.
+const weightLimit = 64
 
-	// The byte that stands for zero among states, and among GELU's outputs,
-	// which go no lower than geluFloor.
-	stateZero      = 128
-	activationZero = 24
-	geluFloor      = -0.17
-)
-
-// quantised is a matrix of bytes with a scale for each row.
-//
-// One scale for a whole matrix, as ONNX Runtime's dynamic quantisation has it,
-// lets a few tokens with huge activations flatten all the others, and makes a
-// text's result depend on its neighbours in the batch.
-type quantised struct {
-	bytes, scales value
-	zero          byte
-}
-
-func (b *builder) quantise(x value) quantised {
-	return b.quantiseUpTo(x, b.rowMaxima(b.op("Abs", x)), stateZero)
-}
-
-// quantiseActivations spends most of a byte's range on the positive side.
-func (b *builder) quantiseActivations(x value) quantised {
-	const leastTop = -geluFloor * (math.MaxUint8 - activationZero) / activationZero
-	return b.quantiseUpTo(x, b.op("Max", b.rowMaxima(x), b.floats([]float32{leastTop})), activationZero)
-}
-
-func (b *builder) rowMaxima(x value) value {
-	return b.node("ReduceMax", []value{x, b.integers(1)}, intAttribute("keepdims", 0))
-}
-
-// quantiseUpTo maps the top of each row to the largest byte.
-func (b *builder) quantiseUpTo(x, tops value, zero byte) quantised {
-	scales := b.op("Mul", tops, b.floats([]float32{1 / float32(math.MaxUint8-zero)}))
-	zeros := b.op("Expand", b.byteScalar(zero), b.rowCount)
-	return quantised{
-		bytes:  b.node("QuantizeLinear", []value{x, scales, zeros}, intAttribute("axis", 0)),
-		scales: b.op("Unsqueeze", scales, b.integers(1)),
-		zero:   zero,
-	}
-}
-
-func (b *builder) byteScalar(v byte) value {
-	return b.constant(tensorfile.Tensor{DType: "U8", Data: []byte{v}})
-}
-
-// product multiplies x by the weights of a linear layer. The bias is left to
-// the next operator, as the fused ones add it for free.
-func (b *builder) product(x quantised, layer string, in, out int) value {
-	weights, scales := quantiseWeights(b.tensor(layer+".weight", out, in))
-	return b.op(contrib+":MatMulIntegerToFloat", x.bytes, b.constant(weights), x.scales, b.floats(scales), b.byteScalar(x.zero))
-}
-
-// quantiseWeights turns PyTorch's out × in floats into in × out integers, with
-// a scale for each output.
-func quantiseWeights(t tensorfile.Tensor) (tensorfile.Tensor, []float32) {
-	out, in := t.Shape[0], t.Shape[1]
-	data, scales := make([]byte, in*out), make([]float32, out)
+// quantiseWeights turns matrices of outputs × inputs floats, as PyTorch has them,
+// into one of inputs × all their outputs integers. It also returns each output's
+// scale and the total of its integers.
+func quantiseWeights(matrices []tensorfile.Tensor, tiled bool) (integers tensorfile.Tensor, scales, totals []float32) {
+	each, inputs := matrices[0].Shape[0], matrices[0].Shape[1]
+	outputs := each * len(matrices)
+	data := make([]byte, inputs*outputs)
 	var row []float32
-	for o := range out {
-		row = t.Row(o).AppendFloat32s(row[:0])
-		var top uint32 // magnitudes sort as their bits do, and integers compare faster
-		for _, w := range row {
-			top = max(top, math.Float32bits(w)&^(1<<31))
+	for output := range outputs {
+		row = matrices[output/each].Row(output % each).AppendFloat32s(row[:0])
+		scale := largestMagnitude(row) / weightLimit
+		inverse, total := 1/scale, int32(0)
+		for input, w := range row {
+			// The shift makes truncation round. The conversion to float32 forbids a
+			// fused multiply-add, which only some CPUs would use.
+			q := int32(float32(w*inverse)+(weightLimit+0.5)) - weightLimit
+			total += q
+			if tiled {
+				data[kernels.TiledOffset(input, output, inputs)] = byte(q)
+			} else {
+				data[input*outputs+output] = byte(q)
+			}
 		}
-		if top == 0 {
-			continue
-		}
-		scales[o] = math.Float32frombits(top) / weightLimit
-		inverse := 1 / scales[o]
-		for i, w := range row {
-			// The shift makes truncation round, and float32 forbids a fused
-			// multiply-add, which only some CPUs would use.
-			data[i*out+o] = byte(int32(float32(w*inverse)+weightLimit+0.5) - weightLimit)
-		}
+		scales, totals = append(scales, scale), append(totals, float32(total))
 	}
-	return tensorfile.Tensor{DType: "I8", Shape: []int{in, out}, Data: data}, scales
+	return tensorfile.Tensor{DType: "I8", Shape: []int{inputs, outputs}, Data: data}, scales, totals
+}
+
+// largestMagnitude stays above zero, so that a row of zeros has a scale too.
+func largestMagnitude(values []float32) float32 {
+	// Magnitudes sort as their bits do, and integers compare faster.
+	top := math.Float32bits(1e-20)
+	for _, v := range values {
+		top = max(top, math.Float32bits(v)&^(1<<31))
+	}
+	return math.Float32frombits(top)
 }

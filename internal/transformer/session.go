@@ -6,34 +6,30 @@ import (
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
+
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
 // startRuntime loads ONNX Runtime, which the binary's RPATH locates, for the
 // life of the process.
 var startRuntime = sync.OnceValue(func() error {
-	ort.SetSharedLibraryPath("libonnxruntime.so.1")
+	ort.SetSharedLibraryPath(kernels.Library)
 	if err := ort.InitializeEnvironment(ort.WithLogLevelError()); err != nil {
 		return fmt.Errorf("starting ONNX Runtime: %w", err)
 	}
 	return ort.DisableTelemetry()
 })
 
-// session runs one graph of a model.
+// session runs the layers of a model up to the highest that it taps.
 type session struct {
 	model   *Model
+	columns int // of a token's row in the result
 	runtime *ort.DynamicAdvancedSession
 }
 
-// newSession builds the first layers of the model, and what finish adds to
-// their outputs to make the result.
-func (m *Model) newSession(layers int, finish func(b *builder, outputs []value) value) (*session, error) {
-	b := &builder{model: m}
-	outputs := b.layers(layers)
-	if b.err != nil {
-		return nil, b.err
-	}
-	result := finish(b, outputs)
-	b.output(result)
+func (m *Model) newSession(taps []int, tiled bool) (*session, error) {
+	b := &builder{model: m, tiled: tiled}
+	result := b.encoder(taps)
 	if err := errors.Join(b.err, startRuntime()); err != nil {
 		return nil, err
 	}
@@ -45,7 +41,10 @@ func (m *Model) newSession(layers int, finish func(b *builder, outputs []value) 
 	if err := errors.Join(
 		options.SetIntraOpNumThreads(1),
 		options.SetInterOpNumThreads(1),
-		options.SetGraphOptimizationLevel(ort.GraphOptimizationLevelEnableBasic),
+		// The graph is fused already, and its shapes change with every call.
+		options.SetGraphOptimizationLevel(ort.GraphOptimizationLevelDisableAll),
+		options.SetMemPattern(false),
+		kernels.Register(options),
 	); err != nil {
 		return nil, err
 	}
@@ -54,20 +53,21 @@ func (m *Model) newSession(layers int, finish func(b *builder, outputs []value) 
 	if err != nil {
 		return nil, fmt.Errorf("loading the encoder of %s: %w", m.path, err)
 	}
-	return &session{m, runtime}, nil
+	return &session{m, len(taps) * m.Width(), runtime}, nil
 }
 
-// run encodes sequences of one length, and returns the graph's result, which
-// the caller knows to be rows × columns.
-func (s *session) run(sequences [][]int32, rows, columns int) (result []float32, err error) {
+// run encodes sequences of one length. The result has a row for each of their
+// tokens, the special ones too.
+func (s *session) run(sequences ...[]int32) (result []float32, err error) {
 	length, width := len(sequences[0])+specialTokens, s.model.Width()
-	words := make([]float32, 0, len(sequences)*length*width)
+	rows := len(sequences) * length
+	words := make([]float32, 0, rows*width)
 	for _, ids := range sequences {
 		if words, err = s.model.appendWords(words, ids); err != nil {
 			return nil, err
 		}
 	}
-	result = make([]float32, rows*columns)
+	result = make([]float32, rows*s.columns)
 	var tensors []ort.Value
 	for _, t := range []struct {
 		data  []float32
@@ -75,7 +75,7 @@ func (s *session) run(sequences [][]int32, rows, columns int) (result []float32,
 	}{
 		{words, ort.Shape{int64(len(sequences)), int64(length), int64(width)}},
 		{s.model.places[:length*width], ort.Shape{int64(length), int64(width)}},
-		{result, ort.Shape{int64(rows), int64(columns)}},
+		{result, ort.Shape{int64(rows), int64(s.columns)}},
 	} {
 		tensor, err := ort.NewTensor(t.shape, t.data)
 		if err != nil {
