@@ -7,10 +7,7 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/progress"
@@ -23,11 +20,7 @@ import (
 func Read(ctx context.Context, locations []string, visit func(Entity, Place) error) error {
 	total := 0
 	fields := newFieldNames(ctx)
-	err := textfile.Walk(ctx, locations, func(name string, r io.Reader) error {
-		if isCompanion(name) && !slices.Contains(locations, name) {
-			progress.Printf(ctx, "Skipping %s: not a knowledge base file", name)
-			return nil
-		}
+	err := textfile.WalkData(ctx, locations, func(name string, r io.Reader) error {
 		before := total
 		f := file{ctx: ctx, name: name, fields: fields, visit: func(e Entity, at Place) error {
 			total++
@@ -48,23 +41,9 @@ func Read(ctx context.Context, locations []string, visit func(Entity, Place) err
 const example = `{"id":"Q64","labels":{"en":"Berlin"}}`
 
 var (
-	jsonExts     = []string{".json", ".jsonl", ".ndjson"}
-	tableExts    = []string{".csv", ".tsv", ".tab"}
-	workbookExts = []string{".xlsx", ".xls", ".ods", ".numbers", ".parquet"}
-
-	paperwork = regexp.MustCompile(`(?i)^(readme|licen[cs]e|copying|notice|authors|changelog|citation|makefile|(sha\d+|md5)sums|_success)\b|` +
-		`\.(md|rst|pdf|html?|docx?|png|jpe?g|svg|ya?ml|py|ipynb|sh|log|sha256|md5)$|^(thumbs\.db|desktop\.ini)$`)
+	jsonExts  = []string{".json", ".jsonl", ".ndjson"}
+	tableExts = []string{".csv", ".tsv", ".tab"}
 )
-
-// isCompanion reports whether a file is one that is clearly just kept beside
-// the data. Any other file is read, so that none is left out by a wrong guess.
-func isCompanion(name string) bool {
-	base, ext := path.Base(name), textfile.Ext(name)
-	if strings.HasPrefix(base, "~$") || strings.HasSuffix(base, "~") { // an editor's lock or backup
-		return true
-	}
-	return paperwork.MatchString(base) && !slices.Contains(jsonExts, ext) && !slices.Contains(tableExts, ext)
-}
 
 // file is one file being read.
 type file struct {
@@ -76,9 +55,6 @@ type file struct {
 
 func (f file) read(r io.Reader) error {
 	ext := textfile.Ext(f.name)
-	if slices.Contains(workbookExts, ext) {
-		return fault.Input("%s: %s files are not read; export the table as CSV in UTF-8, and keep the original in another folder", f.name, ext)
-	}
 	text := bufio.NewReader(r)
 	start, err := text.Peek(text.Size())
 	if err != nil && err != io.EOF {

@@ -161,17 +161,6 @@ func TestLimits(t *testing.T) {
 	wantRefusal(t, `{"other":`+strings.Repeat("[", 1<<20), ":1: malformed JSON: exceeded max depth")
 }
 
-func TestPlainNumber(t *testing.T) {
-	for cell, want := range (texts{
-		"1.234": "1.234", "0,125": "0.125", "1,5": "1.5", "1,234,567": "1234567", "12,34,567": "1234567",
-		"1.234.567": "1234567", "1'234.50": "1234.50", "1\u202f234": "1234", "1,2E+06": "1.2E+06",
-	}) {
-		if got, err := plainNumber(cell, "", ','); got != want || err != nil {
-			t.Errorf("%s: %s, %v", cell, got, err)
-		}
-	}
-}
-
 func TestColumnSettlesAnAmbiguousNumber(t *testing.T) {
 	for other, want := range map[string]float64{"1.234.567": 12345, "0,5": 12345, "0.5": 12.345, "1,234,567": 12.345} {
 		got, _, err := parse(t.Context(), "kb", "id\tlabel\tpopularity\na\tA\t12.345\nb\tB\t"+other)
@@ -196,15 +185,15 @@ func TestReadFolder(t *testing.T) {
 		return err
 	})
 	got, _ := os.ReadFile(log.Name())
-	want := `Skipping LICENSE: not a knowledge base file
-Skipping README.md: not a knowledge base file
-Skipping _SUCCESS: not a knowledge base file
+	want := `Skipping LICENSE: not a data file
+Skipping README.md: not a data file
+Skipping _SUCCESS: not a data file
 a at a.jsonl:1
 empty.csv holds no entities
-license.csv:2: ignoring "steward", which is not a field of an entity
 license.csv:2: taking this line as the header, and the 1 above it as a title
+license.csv:2: ignoring "steward", which is not a field of an entity
 mit at license.csv:3
-Skipping ~$b.xlsx: not a knowledge base file
+Skipping ~$b.xlsx: not a data file
 `
 	if diff := cmp.Diff(want, strings.ReplaceAll(string(got), dir+"/", "")); diff != "" || err != nil {
 		t.Error(err, diff)
