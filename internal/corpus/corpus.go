@@ -28,18 +28,24 @@ type Set struct {
 	Documents []Document
 }
 
-// Read loads the JSON Lines files at some locations.
-func Read(ctx context.Context, locations []string) (sets []Set, err error) {
+// ReadAll parses each file at some locations, with Parse or ParseNames.
+func ReadAll[S any](ctx context.Context, locations []string, parse func(string, io.Reader) (S, error)) (sets []S, err error) {
 	err = textfile.Walk(ctx, locations, func(name string, r io.Reader) error {
-		set := Set{Name: name}
-		err := Each(name, r, func(d Document) error {
-			set.Documents = append(set.Documents, d)
-			return nil
-		})
+		set, err := parse(name, r)
 		sets = append(sets, set)
 		return err
 	})
 	return sets, err
+}
+
+// Parse loads a JSON Lines file.
+func Parse(name string, r io.Reader) (Set, error) {
+	set := Set{Name: name}
+	err := Each(name, r, func(d Document) error {
+		set.Documents = append(set.Documents, d)
+		return nil
+	})
+	return set, err
 }
 
 // Each streams the documents of one file.
@@ -48,7 +54,7 @@ func Each(name string, r io.Reader, visit func(Document) error) error {
 		if len(bytes.TrimSpace(line)) == 0 {
 			return nil
 		}
-		document, err := parse(line)
+		document, err := parseLine(line)
 		if err != nil {
 			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
@@ -56,7 +62,7 @@ func Each(name string, r io.Reader, visit func(Document) error) error {
 	})
 }
 
-func parse(line []byte) (Document, error) {
+func parseLine(line []byte) (Document, error) {
 	document, err := router.ParseDocument(line)
 	if err != nil {
 		return Document{}, err

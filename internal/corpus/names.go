@@ -1,7 +1,6 @@
 package corpus
 
 import (
-	"context"
 	"io"
 	"path"
 	"strings"
@@ -17,23 +16,18 @@ type NameSet struct {
 	Names, Entities []string
 }
 
-// ReadNames loads tab-separated files with no header, whose first two columns
-// are a name and its entity's id.
-func ReadNames(ctx context.Context, locations []string) (sets []NameSet, err error) {
-	err = textfile.Walk(ctx, locations, func(name string, r io.Reader) error {
-		var set NameSet
-		set.Lang, _, _ = strings.Cut(path.Base(name), ".")
-		err := textfile.Lines(name, r, func(number int, line []byte) error {
-			columns := strings.Split(strings.TrimSpace(string(line)), "\t")
-			if len(columns) >= 2 {
-				set.Names, set.Entities = append(set.Names, columns[0]), append(set.Entities, strings.TrimSpace(columns[1]))
-			} else if columns[0] != "" {
-				return fault.Input("%s:%d: the line has one column; it needs a name, a tab and an entity's id", name, number)
-			}
-			return nil
-		})
-		sets = append(sets, set)
-		return err
+// ParseNames loads a tab-separated file with no header, whose first two
+// columns are a name and its entity's id.
+func ParseNames(name string, r io.Reader) (set NameSet, err error) {
+	set.Lang, _, _ = strings.Cut(path.Base(name), ".")
+	err = textfile.Lines(name, r, func(number int, line []byte) error {
+		columns := strings.Split(strings.TrimSpace(string(line)), "\t")
+		if len(columns) >= 2 {
+			set.Names, set.Entities = append(set.Names, columns[0]), append(set.Entities, strings.TrimSpace(columns[1]))
+		} else if columns[0] != "" {
+			return fault.Input("%s:%d: the line has one column; it needs a name, a tab and an entity's id", name, number)
+		}
+		return nil
 	})
-	return sets, err
+	return set, err
 }

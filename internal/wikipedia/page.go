@@ -1,0 +1,27 @@
+// Package wikipedia knows how Wikipedia names its editions and their pages.
+package wikipedia
+
+import (
+	"net/url"
+	"strings"
+)
+
+// Page is an article. Lang is its edition, and Title has spaces, not underscores.
+type Page struct{ Lang, Title string }
+
+// PageAt returns the page at an address, if that is one of Wikipedia's.
+func PageAt(address string) (Page, bool) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return Page{}, false
+	}
+	subdomain, found := strings.CutSuffix(strings.ToLower(u.Hostname()), ".wikipedia.org")
+	lang := Edition(strings.TrimSuffix(subdomain, ".m"))
+	folder, title, _ := strings.Cut(strings.TrimPrefix(u.Path, "/"), "/")
+	// An edition with several scripts also serves each under its code, as in /zh-tw/ and /sr-el/.
+	isArticle := folder == "wiki" || folder == lang || strings.HasPrefix(folder, lang+"-")
+	if !found || lang == "" || title == "" || !isArticle {
+		return Page{}, false
+	}
+	return Page{lang, strings.ReplaceAll(title, "_", " ")}, true
+}
