@@ -1,0 +1,36 @@
+package v1
+
+// The conditions of both kinds.
+const (
+	// ConditionReady is true when the latest spec is served with every replica.
+	ConditionReady = "Ready"
+	// ConditionAvailable is true while requests can be answered, even if by an
+	// earlier revision or with replicas missing.
+	ConditionAvailable = "Available"
+	// ConditionStalled is present when waiting will not make the resource ready.
+	ConditionStalled = "Stalled"
+)
+
+// The reasons of conditions. docs/kubernetes.md gives the remedy for each.
+const (
+	ReasonServing         = "Serving"
+	ReasonNoRevision      = "NoRevision"
+	ReasonBuilding        = "Building"
+	ReasonBadInput        = "BadInput"
+	ReasonBuildFailed     = "BuildFailed"
+	ReasonPodsNotReady    = "PodsNotReady"
+	ReasonPodsStuck       = "PodsStuck"
+	ReasonIndexNotFound   = "IndexNotFound"
+	ReasonWaitingForIndex = "WaitingForIndex"
+	ReasonSwitching       = "Switching"
+	ReasonNameConflict    = "NameConflict"
+	ReasonApplyFailed     = "ApplyFailed"
+)
+
+// The reasons of events that mark a step in a revision's life.
+const (
+	EventRevisionCreated  = "RevisionCreated"
+	EventRevisionBuilt    = "RevisionBuilt"
+	EventRevisionPromoted = "RevisionPromoted"
+	EventRevisionRetired  = "RevisionRetired"
+)

@@ -1,0 +1,273 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// MaxShards is the most shards that an EntityIndex serves.
+const MaxShards = 256
+
+// EntityIndex builds an index of a knowledge base and serves its shards.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:path=entityindexes,shortName=eidx,categories=linkfleet
+// +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,34}[a-z0-9])?$')",message="the name starts the names of Services, so it must begin with a letter and have at most 36 lower-case letters, digits and hyphens"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Revision",type=string,JSONPath=`.status.currentRevision`
+// +kubebuilder:printcolumn:name="Entities",type=integer,JSONPath=`.status.entities`
+// +kubebuilder:printcolumn:name="Shards",type=integer,JSONPath=`.status.shards`
+// +kubebuilder:printcolumn:name="Replicas",type=integer,JSONPath=`.status.readyReplicas`,description="Ready replicas of the least-replicated shard"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type EntityIndex struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// spec says what to index and how to serve it.
+	// +required
+	Spec EntityIndexSpec `json:"spec"`
+
+	// status lists the revisions and their state.
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status EntityIndexStatus `json:"status,omitzero"`
+}
+
+// EntityIndexSpec says what to index and how to serve it.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.source.kb) || has(self.storage)",message="source.kb needs storage, the place to write the index to"
+// +kubebuilder:validation:XValidation:rule="!has(self.source.index) || !(has(self.model) || has(self.shards) || has(self.storage))",message="source.index is served where it is, with its own model and shards: remove model, shards and storage"
+type EntityIndexSpec struct {
+	IndexInputs `json:",inline"`
+
+	// secretRef names a Secret whose keys become the environment of every pod
+	// that reads or writes this index, such as AWS_ACCESS_KEY_ID.
+	// +optional
+	SecretRef *LocalReference `json:"secretRef,omitempty"`
+
+	// replicas is the number of pods for each shard.
+	// +optional
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// resources of each shard pod. The default request is a quarter of a CPU
+	// and the memory that the index's manifest states.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+
+	// build sizes the Jobs that make the index.
+	// +optional
+	// +kubebuilder:default={}
+	Build BuildSpec `json:"build,omitzero"`
+}
+
+// IndexInputs is what a revision is made from. Changing any of it makes a new one.
+type IndexInputs struct {
+	// source is where the entities come from.
+	// +required
+	Source IndexSource `json:"source"`
+
+	// model is a preset, small or base, or the location of a model folder.
+	// The default is small.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(small|base|(s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$') && !self.matches('/[.][.]([/?]|$)')`,message="must be small, base, or a model folder at an s3://, gs://, azblob:// or pvc:// location"
+	Model string `json:"model,omitempty"`
+
+	// storage is the folder that gets one subfolder for each revision.
+	// +optional
+	Storage Location `json:"storage,omitempty"`
+
+	// shards is the number of parts to cut the index into. By default it is
+	// derived from the size of the knowledge base.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=256
+	Shards int32 `json:"shards,omitempty"`
+}
+
+// IndexSource is a knowledge base to index, or an index built already.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.kb) != has(self.index)",message="set exactly one of kb and index"
+// +kubebuilder:validation:XValidation:rule="has(self.kb) || !(has(self.links) || has(self.queryLog) || has(self.morphology))",message="links, queryLog and morphology are read with kb; for an index built already, pass them to linkfleet index build"
+type IndexSource struct {
+	// kb is a knowledge base: a file, or a folder of files.
+	// +optional
+	KB Location `json:"kb,omitempty"`
+
+	// links are linked documents or Wikipedia dumps, whose link texts become
+	// names and priors.
+	// +optional
+	Links Location `json:"links,omitempty"`
+
+	// queryLog is a table of query, entity and count.
+	// +optional
+	QueryLog Location `json:"queryLog,omitempty"`
+
+	// morphology is a table of prefixes and suffixes, added to those built in.
+	// +optional
+	Morphology Location `json:"morphology,omitempty"`
+
+	// index is a folder made by `linkfleet index build`. It must not change
+	// while it is served.
+	// +optional
+	Index Location `json:"index,omitempty"`
+
+	// version is any text. Stores are not watched, so change it to have the
+	// same location read again.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Version string `json:"version,omitempty"`
+}
+
+// BuildSpec sizes the Jobs that make an index.
+type BuildSpec struct {
+	// parallelism is the most shards to encode at once.
+	// +optional
+	// +kubebuilder:default=4
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=256
+	Parallelism int32 `json:"parallelism,omitempty"`
+
+	// resources of each build pod. The default request is one CPU and 2Gi.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+}
+
+// EntityIndexStatus lists an index's revisions and their state.
+type EntityIndexStatus struct {
+	// observedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready, Available and, when it holds, Stalled.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// currentRevision is the revision that Linkers serve or move to.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	CurrentRevision string `json:"currentRevision,omitempty"`
+
+	// entities is the number of entities in the current revision.
+	// +optional
+	Entities int64 `json:"entities,omitempty"`
+
+	// shards is the number of shards of the current revision.
+	// +optional
+	Shards int32 `json:"shards,omitempty"`
+
+	// readyReplicas counts the ready pods of the current revision's
+	// least-replicated shard.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// revisions are the one that the spec asks for, the current one, and any
+	// that a Linker pins, oldest first.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	Revisions []IndexRevision `json:"revisions,omitempty"`
+}
+
+// IndexRevision is one immutable index.
+type IndexRevision struct {
+	// name is the generation that asked for the revision, and a part that is
+	// particular to the EntityIndex.
+	// +required
+	// +kubebuilder:validation:MaxLength=32
+	Name string `json:"name"`
+
+	// inputs is what the revision is made from.
+	// +required
+	Inputs IndexInputs `json:"inputs"`
+
+	// secretRef holds the credentials for its store. It follows the spec until
+	// the spec asks for another revision, which may be in another store.
+	// +optional
+	SecretRef *LocalReference `json:"secretRef,omitempty"`
+
+	// location is the index's folder.
+	// +required
+	// +kubebuilder:validation:MaxLength=1100
+	Location string `json:"location"`
+
+	IndexFacts `json:",inline"`
+
+	// readyReplicas counts the ready pods of its least-replicated shard.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas,omitempty"`
+
+	// linkers are the Linkers that pin the revision. Its shards stay for as
+	// long as they do, and a Linker sends no traffic before it is listed.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=36
+	Linkers []string `json:"linkers,omitempty"`
+}
+
+// IndexFacts is what the build Jobs report. The counts are known once the
+// knowledge base is read, the rest once the index is complete.
+type IndexFacts struct {
+	// entities is the number of entities.
+	// +optional
+	Entities int64 `json:"entities,omitempty"`
+
+	// shards is the number of shards.
+	// +optional
+	Shards int32 `json:"shards,omitempty"`
+
+	// digest identifies the index's content.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Digest string `json:"digest,omitempty"`
+
+	// modelDigest identifies its model.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	ModelDigest string `json:"modelDigest,omitempty"`
+
+	// shardMemoryBytes is the memory that the largest shard needs.
+	// +optional
+	ShardMemoryBytes int64 `json:"shardMemoryBytes,omitempty"`
+
+	// encoderMemoryBytes is the memory that an encoder needs.
+	// +optional
+	EncoderMemoryBytes int64 `json:"encoderMemoryBytes,omitempty"`
+
+	// routerMemoryBytes is the memory that a router needs.
+	// +optional
+	RouterMemoryBytes int64 `json:"routerMemoryBytes,omitempty"`
+}
+
+// Built reports whether the index is complete in its store.
+func (f *IndexFacts) Built() bool { return f.Digest != "" }
+
+// Revision returns the revision of that name, or nil.
+func (s *EntityIndexStatus) Revision(name string) *IndexRevision {
+	for i := range s.Revisions {
+		if s.Revisions[i].Name == name {
+			return &s.Revisions[i]
+		}
+	}
+	return nil
+}
+
+// EntityIndexList is a list of EntityIndexes.
+//
+// +kubebuilder:object:root=true
+type EntityIndexList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []EntityIndex `json:"items"`
+}

@@ -1,0 +1,30 @@
+package v1
+
+// The labels on the objects and pods that the operator makes.
+const (
+	// LabelManagedBy has the value ManagedBy on all of them.
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	// LabelComponent is one of the components below.
+	LabelComponent = "app.kubernetes.io/component"
+	// LabelIndex names the owning EntityIndex.
+	LabelIndex = "linkfleet.dev/index"
+	// LabelLinker names the owning Linker.
+	LabelLinker = "linkfleet.dev/linker"
+	// LabelRevision is the Linker's revision on routers, and the index's elsewhere.
+	LabelRevision = "linkfleet.dev/revision"
+	// LabelShard is a shard's number, from 0.
+	LabelShard = "linkfleet.dev/shard"
+	// LabelWorkload names the Deployment or Job that runs a pod.
+	LabelWorkload = "linkfleet.dev/workload"
+)
+
+// ManagedBy is the operator's name in labels, events and field ownership.
+const ManagedBy = "linkfleet-operator"
+
+// The values of LabelComponent.
+const (
+	ComponentBuild   = "build"
+	ComponentShard   = "shard"
+	ComponentEncoder = "encoder"
+	ComponentRouter  = "router"
+)

@@ -1,0 +1,213 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Linker serves the linking API for an EntityIndex, at a Service of its own name.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
+// +kubebuilder:resource:categories=linkfleet
+// +kubebuilder:metadata:annotations="helm.sh/resource-policy=keep"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([-a-z0-9]{0,34}[a-z0-9])?$')",message="the name starts the names of Services, so it must begin with a letter and have at most 36 lower-case letters, digits and hyphens"
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Index",type=string,JSONPath=`.spec.indexRef.name`
+// +kubebuilder:printcolumn:name="Serving",type=string,JSONPath=`.status.revisions[?(@.role=="Serving")].indexRevision`,description="The index revision that answers requests"
+// +kubebuilder:printcolumn:name="Encoders",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Routers",type=integer,JSONPath=`.status.readyRouters`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`,priority=1
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`,priority=1
+type Linker struct {
+	metav1.TypeMeta `json:",inline"`
+	// +optional
+	metav1.ObjectMeta `json:"metadata,omitzero"`
+
+	// spec says what to link against, and with how many pods.
+	// +required
+	Spec LinkerSpec `json:"spec"`
+
+	// status lists the revisions and their state.
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status LinkerStatus `json:"status,omitzero"`
+}
+
+// LinkerSpec says what to link against, and with how many pods.
+type LinkerSpec struct {
+	// indexRef names the EntityIndex to link against.
+	// +required
+	IndexRef LocalReference `json:"indexRef"`
+
+	LinkSettings `json:",inline"`
+
+	// replicas is the number of encoders, and what the scale subresource
+	// changes. The default is 1; a HorizontalPodAutoscaler needs it to be set.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// resources of each encoder pod. The default request is half a CPU and the
+	// memory that the index's manifest states.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+
+	// router sizes the pods that take requests.
+	// +optional
+	// +kubebuilder:default={}
+	Router RouterSpec `json:"router,omitzero"`
+}
+
+// LinkSettings are the settings that change answers. Changing any of them
+// makes a new revision.
+type LinkSettings struct {
+	// threshold is the lowest score that is still a link, from "0" to "1". The
+	// default is the model's.
+	// +optional
+	// +kubebuilder:validation:MaxLength=12
+	// +kubebuilder:validation:XValidation:rule="self.matches('^(0([.][0-9]+)?|1([.]0+)?)$')",message=`must be a decimal from 0 to 1, such as "0.4"`
+	Threshold string `json:"threshold,omitempty"`
+
+	// sources are the ways to find candidates. Empty means the default set.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=16
+	Sources []CandidateSource `json:"sources,omitempty"`
+
+	// ranking is learnt, the default, or votes: the number of sources that
+	// proposed a candidate times its cosine with the mention.
+	// +optional
+	// +kubebuilder:validation:Enum=learnt;votes
+	Ranking string `json:"ranking,omitempty"`
+
+	// services are sent the names that the local sources are unsure of.
+	// There are none by default.
+	// +optional
+	// +listType=map
+	// +listMapKey=kind
+	// +kubebuilder:validation:MaxItems=5
+	Services []OutsideService `json:"services,omitempty"`
+}
+
+// CandidateSource is a way to find the entities that a mention may refer to.
+//
+// +kubebuilder:validation:Enum=name;word;anchor;morphology;translation;transliteration;pivot;dense;document;querylog;search;maps
+type CandidateSource string
+
+// RouterSpec sizes a Linker's routers.
+type RouterSpec struct {
+	// replicas is the number of routers.
+	// +optional
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	Replicas int32 `json:"replicas,omitempty"`
+
+	// resources of each router pod. The default request is a quarter of a CPU
+	// and the memory that the index's manifest states.
+	// +optional
+	Resources Resources `json:"resources,omitzero"`
+}
+
+// LinkerStatus lists a Linker's revisions and their state.
+type LinkerStatus struct {
+	// observedGeneration is the generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// conditions are Ready, Available and, when it holds, Stalled.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// url is the HTTP address inside the cluster.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	URL string `json:"url,omitempty"`
+
+	// replicas counts the encoders of the serving revision.
+	// +optional
+	Replicas int32 `json:"replicas"`
+
+	// readyReplicas counts those that are ready.
+	// +optional
+	ReadyReplicas int32 `json:"readyReplicas"`
+
+	// selector matches those encoders, for autoscalers.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	Selector string `json:"selector,omitempty"`
+
+	// readyRouters counts the ready routers of the serving revision.
+	// +optional
+	ReadyRouters int32 `json:"readyRouters"`
+
+	// revisions are those that have pods, oldest first. Each pins an index
+	// revision, whose shards the EntityIndex keeps.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=64
+	Revisions []LinkerRevision `json:"revisions,omitempty"`
+}
+
+// LinkerRevision is one index revision with one set of settings.
+type LinkerRevision struct {
+	// name is a hash of the index revision and the settings.
+	// +required
+	// +kubebuilder:validation:MaxLength=32
+	Name string `json:"name"`
+
+	// role says whether the revision gets traffic.
+	// +required
+	Role RevisionRole `json:"role"`
+
+	// index names the EntityIndex.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Index string `json:"index"`
+
+	// indexRevision names the pinned revision of that EntityIndex.
+	// +required
+	// +kubebuilder:validation:MaxLength=32
+	IndexRevision string `json:"indexRevision"`
+
+	LinkSettings `json:",inline"`
+}
+
+// RevisionRole says whether a Linker's revision gets traffic.
+//
+// +kubebuilder:validation:Enum=Starting;Serving;Draining
+type RevisionRole string
+
+const (
+	// RoleStarting takes over once all its pods are ready.
+	RoleStarting RevisionRole = "Starting"
+	// RoleServing is behind the Service. At most one revision has this role.
+	RoleServing RevisionRole = "Serving"
+	// RoleDraining finishes its requests, and goes with its last router.
+	RoleDraining RevisionRole = "Draining"
+)
+
+// Serving returns the revision behind the Service, or nil.
+func (s *LinkerStatus) Serving() *LinkerRevision {
+	for i := range s.Revisions {
+		if s.Revisions[i].Role == RoleServing {
+			return &s.Revisions[i]
+		}
+	}
+	return nil
+}
+
+// LinkerList is a list of Linkers.
+//
+// +kubebuilder:object:root=true
+type LinkerList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitzero"`
+	Items           []Linker `json:"items"`
+}

@@ -1,0 +1,33 @@
+{{- /* Names are fixed: the CRDs make this one release for the whole cluster. */ -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: linkfleet-operator
+  namespace: {{ .Release.Namespace | quote }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: linkfleet-operator
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: linkfleet-operator}
+subjects:
+  - {kind: ServiceAccount, name: linkfleet-operator, namespace: {{ .Release.Namespace | quote }} }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: linkfleet-leader-election
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [linkfleet-operator], verbs: [get, update]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: linkfleet-leader-election
+  namespace: {{ .Release.Namespace | quote }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: linkfleet-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: linkfleet-operator, namespace: {{ .Release.Namespace | quote }} }

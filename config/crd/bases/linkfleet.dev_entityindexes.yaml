@@ -1,0 +1,692 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+    helm.sh/resource-policy: keep
+  name: entityindexes.linkfleet.dev
+spec:
+  group: linkfleet.dev
+  names:
+    categories:
+    - linkfleet
+    kind: EntityIndex
+    listKind: EntityIndexList
+    plural: entityindexes
+    shortNames:
+    - eidx
+    singular: entityindex
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.currentRevision
+      name: Revision
+      type: string
+    - jsonPath: .status.entities
+      name: Entities
+      type: integer
+    - jsonPath: .status.shards
+      name: Shards
+      type: integer
+    - description: Ready replicas of the least-replicated shard
+      jsonPath: .status.readyReplicas
+      name: Replicas
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: EntityIndex builds an index of a knowledge base and serves its
+          shards.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says what to index and how to serve it.
+            properties:
+              build:
+                default: {}
+                description: build sizes the Jobs that make the index.
+                properties:
+                  parallelism:
+                    default: 4
+                    description: parallelism is the most shards to encode at once.
+                    format: int32
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                  resources:
+                    description: resources of each build pod. The default request
+                      is one CPU and 2Gi.
+                    properties:
+                      limits:
+                        description: limits caps each pod. A CPU limit also sets its
+                          number of threads.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes. It holds the
+                              files that a pod downloads.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                        type: object
+                      requests:
+                        description: requests is what the scheduler reserves for each
+                          pod.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes. It holds the
+                              files that a pod downloads.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                        type: object
+                    type: object
+                type: object
+              model:
+                description: |-
+                  model is a preset, small or base, or the location of a model folder.
+                  The default is small.
+                maxLength: 1024
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be small, base, or a model folder at an s3://, gs://,
+                    azblob:// or pvc:// location
+                  rule: self.matches('^(small|base|(s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    && !self.matches('/[.][.]([/?]|$)')
+              replicas:
+                default: 1
+                description: replicas is the number of pods for each shard.
+                format: int32
+                maximum: 100
+                minimum: 1
+                type: integer
+              resources:
+                description: |-
+                  resources of each shard pod. The default request is a quarter of a CPU
+                  and the memory that the index's manifest states.
+                properties:
+                  limits:
+                    description: limits caps each pod. A CPU limit also sets its number
+                      of threads.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: cpu is in cores.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: ephemeral-storage is in bytes. It holds the files
+                          that a pod downloads.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: memory is in bytes.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                    type: object
+                  requests:
+                    description: requests is what the scheduler reserves for each
+                      pod.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: cpu is in cores.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: ephemeral-storage is in bytes. It holds the files
+                          that a pod downloads.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: memory is in bytes.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                    type: object
+                type: object
+              secretRef:
+                description: |-
+                  secretRef names a Secret whose keys become the environment of every pod
+                  that reads or writes this index, such as AWS_ACCESS_KEY_ID.
+                properties:
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              shards:
+                description: |-
+                  shards is the number of parts to cut the index into. By default it is
+                  derived from the size of the knowledge base.
+                format: int32
+                maximum: 256
+                minimum: 1
+                type: integer
+              source:
+                description: source is where the entities come from.
+                properties:
+                  index:
+                    description: |-
+                      index is a folder made by `linkfleet index build`. It must not change
+                      while it is served.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                        or pvc://claim/path; credentials belong in secretRef
+                      rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    - message: must not contain a '..' segment
+                      rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  kb:
+                    description: 'kb is a knowledge base: a file, or a folder of files.'
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                        or pvc://claim/path; credentials belong in secretRef
+                      rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    - message: must not contain a '..' segment
+                      rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  links:
+                    description: |-
+                      links are linked documents or Wikipedia dumps, whose link texts become
+                      names and priors.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                        or pvc://claim/path; credentials belong in secretRef
+                      rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    - message: must not contain a '..' segment
+                      rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  morphology:
+                    description: morphology is a table of prefixes and suffixes, added
+                      to those built in.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                        or pvc://claim/path; credentials belong in secretRef
+                      rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    - message: must not contain a '..' segment
+                      rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  queryLog:
+                    description: queryLog is a table of query, entity and count.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                        or pvc://claim/path; credentials belong in secretRef
+                      rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                    - message: must not contain a '..' segment
+                      rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  version:
+                    description: |-
+                      version is any text. Stores are not watched, so change it to have the
+                      same location read again.
+                    maxLength: 128
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of kb and index
+                  rule: has(self.kb) != has(self.index)
+                - message: links, queryLog and morphology are read with kb; for an
+                    index built already, pass them to linkfleet index build
+                  rule: has(self.kb) || !(has(self.links) || has(self.queryLog) ||
+                    has(self.morphology))
+              storage:
+                description: storage is the folder that gets one subfolder for each
+                  revision.
+                maxLength: 1024
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                    or pvc://claim/path; credentials belong in secretRef
+                  rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                - message: must not contain a '..' segment
+                  rule: '!self.matches(''/[.][.]([/?]|$)'')'
+            required:
+            - source
+            type: object
+            x-kubernetes-validations:
+            - message: source.kb needs storage, the place to write the index to
+              rule: '!has(self.source.kb) || has(self.storage)'
+            - message: 'source.index is served where it is, with its own model and
+                shards: remove model, shards and storage'
+              rule: '!has(self.source.index) || !(has(self.model) || has(self.shards)
+                || has(self.storage))'
+          status:
+            default:
+              observedGeneration: -1
+            description: status lists the revisions and their state.
+            properties:
+              conditions:
+                description: conditions are Ready, Available and, when it holds, Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              currentRevision:
+                description: currentRevision is the revision that Linkers serve or
+                  move to.
+                maxLength: 32
+                type: string
+              entities:
+                description: entities is the number of entities in the current revision.
+                format: int64
+                type: integer
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: |-
+                  readyReplicas counts the ready pods of the current revision's
+                  least-replicated shard.
+                format: int32
+                type: integer
+              revisions:
+                description: |-
+                  revisions are the one that the spec asks for, the current one, and any
+                  that a Linker pins, oldest first.
+                items:
+                  description: IndexRevision is one immutable index.
+                  properties:
+                    digest:
+                      description: digest identifies the index's content.
+                      maxLength: 128
+                      type: string
+                    encoderMemoryBytes:
+                      description: encoderMemoryBytes is the memory that an encoder
+                        needs.
+                      format: int64
+                      type: integer
+                    entities:
+                      description: entities is the number of entities.
+                      format: int64
+                      type: integer
+                    inputs:
+                      description: inputs is what the revision is made from.
+                      properties:
+                        model:
+                          description: |-
+                            model is a preset, small or base, or the location of a model folder.
+                            The default is small.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be small, base, or a model folder at an
+                              s3://, gs://, azblob:// or pvc:// location
+                            rule: self.matches('^(small|base|(s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              && !self.matches('/[.][.]([/?]|$)')
+                        shards:
+                          description: |-
+                            shards is the number of parts to cut the index into. By default it is
+                            derived from the size of the knowledge base.
+                          format: int32
+                          maximum: 256
+                          minimum: 1
+                          type: integer
+                        source:
+                          description: source is where the entities come from.
+                          properties:
+                            index:
+                              description: |-
+                                index is a folder made by `linkfleet index build`. It must not change
+                                while it is served.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be s3://bucket/path, gs://bucket/path,
+                                  azblob://container/path or pvc://claim/path; credentials
+                                  belong in secretRef
+                                rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              - message: must not contain a '..' segment
+                                rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            kb:
+                              description: 'kb is a knowledge base: a file, or a folder
+                                of files.'
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be s3://bucket/path, gs://bucket/path,
+                                  azblob://container/path or pvc://claim/path; credentials
+                                  belong in secretRef
+                                rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              - message: must not contain a '..' segment
+                                rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            links:
+                              description: |-
+                                links are linked documents or Wikipedia dumps, whose link texts become
+                                names and priors.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be s3://bucket/path, gs://bucket/path,
+                                  azblob://container/path or pvc://claim/path; credentials
+                                  belong in secretRef
+                                rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              - message: must not contain a '..' segment
+                                rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            morphology:
+                              description: morphology is a table of prefixes and suffixes,
+                                added to those built in.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be s3://bucket/path, gs://bucket/path,
+                                  azblob://container/path or pvc://claim/path; credentials
+                                  belong in secretRef
+                                rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              - message: must not contain a '..' segment
+                                rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            queryLog:
+                              description: queryLog is a table of query, entity and
+                                count.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be s3://bucket/path, gs://bucket/path,
+                                  azblob://container/path or pvc://claim/path; credentials
+                                  belong in secretRef
+                                rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                              - message: must not contain a '..' segment
+                                rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            version:
+                              description: |-
+                                version is any text. Stores are not watched, so change it to have the
+                                same location read again.
+                              maxLength: 128
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of kb and index
+                            rule: has(self.kb) != has(self.index)
+                          - message: links, queryLog and morphology are read with
+                              kb; for an index built already, pass them to linkfleet
+                              index build
+                            rule: has(self.kb) || !(has(self.links) || has(self.queryLog)
+                              || has(self.morphology))
+                        storage:
+                          description: storage is the folder that gets one subfolder
+                            for each revision.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be s3://bucket/path, gs://bucket/path, azblob://container/path
+                              or pvc://claim/path; credentials belong in secretRef
+                            rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
+                          - message: must not contain a '..' segment
+                            rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                      required:
+                      - source
+                      type: object
+                    linkers:
+                      description: |-
+                        linkers are the Linkers that pin the revision. Its shards stay for as
+                        long as they do, and a Linker sends no traffic before it is listed.
+                      items:
+                        maxLength: 36
+                        type: string
+                      maxItems: 4096
+                      type: array
+                      x-kubernetes-list-type: set
+                    location:
+                      description: location is the index's folder.
+                      maxLength: 1100
+                      type: string
+                    modelDigest:
+                      description: modelDigest identifies its model.
+                      maxLength: 128
+                      type: string
+                    name:
+                      description: |-
+                        name is the generation that asked for the revision, and a part that is
+                        particular to the EntityIndex.
+                      maxLength: 32
+                      type: string
+                    readyReplicas:
+                      description: readyReplicas counts the ready pods of its least-replicated
+                        shard.
+                      format: int32
+                      type: integer
+                    routerMemoryBytes:
+                      description: routerMemoryBytes is the memory that a router needs.
+                      format: int64
+                      type: integer
+                    secretRef:
+                      description: |-
+                        secretRef holds the credentials for its store. It follows the spec until
+                        the spec asks for another revision, which may be in another store.
+                      properties:
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    shardMemoryBytes:
+                      description: shardMemoryBytes is the memory that the largest
+                        shard needs.
+                      format: int64
+                      type: integer
+                    shards:
+                      description: shards is the number of shards.
+                      format: int32
+                      type: integer
+                  required:
+                  - inputs
+                  - location
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              shards:
+                description: shards is the number of shards of the current revision.
+                format: int32
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name starts the names of Services, so it must begin with a
+            letter and have at most 36 lower-case letters, digits and hyphens
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,34}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

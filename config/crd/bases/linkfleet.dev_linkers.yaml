@@ -1,0 +1,663 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+    helm.sh/resource-policy: keep
+  name: linkers.linkfleet.dev
+spec:
+  group: linkfleet.dev
+  names:
+    categories:
+    - linkfleet
+    kind: Linker
+    listKind: LinkerList
+    plural: linkers
+    singular: linker
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .spec.indexRef.name
+      name: Index
+      type: string
+    - description: The index revision that answers requests
+      jsonPath: .status.revisions[?(@.role=="Serving")].indexRevision
+      name: Serving
+      type: string
+    - jsonPath: .status.readyReplicas
+      name: Encoders
+      type: integer
+    - jsonPath: .status.readyRouters
+      name: Routers
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.url
+      name: URL
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Linker serves the linking API for an EntityIndex, at a Service
+          of its own name.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says what to link against, and with how many pods.
+            properties:
+              indexRef:
+                description: indexRef names the EntityIndex to link against.
+                properties:
+                  name:
+                    description: name is the object's name.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              ranking:
+                description: |-
+                  ranking is learnt, the default, or votes: the number of sources that
+                  proposed a candidate times its cosine with the mention.
+                enum:
+                - learnt
+                - votes
+                type: string
+              replicas:
+                description: |-
+                  replicas is the number of encoders, and what the scale subresource
+                  changes. The default is 1; a HorizontalPodAutoscaler needs it to be set.
+                format: int32
+                maximum: 1000
+                minimum: 1
+                type: integer
+              resources:
+                description: |-
+                  resources of each encoder pod. The default request is half a CPU and the
+                  memory that the index's manifest states.
+                properties:
+                  limits:
+                    description: limits caps each pod. A CPU limit also sets its number
+                      of threads.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: cpu is in cores.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: ephemeral-storage is in bytes. It holds the files
+                          that a pod downloads.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: memory is in bytes.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                    type: object
+                  requests:
+                    description: requests is what the scheduler reserves for each
+                      pod.
+                    properties:
+                      cpu:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: cpu is in cores.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      ephemeral-storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: ephemeral-storage is in bytes. It holds the files
+                          that a pod downloads.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                      memory:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: memory is in bytes.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: must be an amount such as 2, 500m or 4Gi
+                          rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                    type: object
+                type: object
+              router:
+                default: {}
+                description: router sizes the pods that take requests.
+                properties:
+                  replicas:
+                    default: 1
+                    description: replicas is the number of routers.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  resources:
+                    description: |-
+                      resources of each router pod. The default request is a quarter of a CPU
+                      and the memory that the index's manifest states.
+                    properties:
+                      limits:
+                        description: limits caps each pod. A CPU limit also sets its
+                          number of threads.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes. It holds the
+                              files that a pod downloads.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                        type: object
+                      requests:
+                        description: requests is what the scheduler reserves for each
+                          pod.
+                        properties:
+                          cpu:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          ephemeral-storage:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes. It holds the
+                              files that a pod downloads.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                          memory:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes.
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                            x-kubernetes-validations:
+                            - message: must be an amount such as 2, 500m or 4Gi
+                              rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
+                        type: object
+                    type: object
+                type: object
+              services:
+                description: |-
+                  services are sent the names that the local sources are unsure of.
+                  There are none by default.
+                items:
+                  description: OutsideService is a search engine or gazetteer that
+                    routers may ask about a name.
+                  properties:
+                    contact:
+                      description: contact is an e-mail or web address, sent in the
+                        User-Agent.
+                      maxLength: 256
+                      pattern: ^[ -~]+$
+                      type: string
+                    edition:
+                      description: edition is the Wikipedia that a MediaWiki at a
+                        fixed url mirrors. The default is en.
+                      maxLength: 16
+                      pattern: ^[a-z]+(-[a-z]+)*$
+                      type: string
+                    keyRef:
+                      description: keyRef holds the API key of places, or a bearer
+                        token for any other kind.
+                      properties:
+                        key:
+                          description: key is the value's name in the Secret.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          minLength: 1
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                    kind:
+                      description: kind is the API that the service speaks.
+                      enum:
+                      - searxng
+                      - mediawiki
+                      - wikidata
+                      - nominatim
+                      - places
+                      type: string
+                    requestsPerMinute:
+                      description: requestsPerMinute is the limit for all the Linker's
+                        routers together. The default is 60.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    timeout:
+                      description: timeout bounds what the service adds to an answer.
+                        The default is 2s.
+                      maxLength: 8
+                      pattern: ^[1-9][0-9]*(ms|s)$
+                      type: string
+                    url:
+                      description: url is its endpoint. {lang} stands for the Wikipedia
+                        edition of a document's language.
+                      maxLength: 512
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an http:// or https:// address with no password;
+                          a key belongs in keyRef
+                        rule: self.matches('^https?://[^/?#@[:space:]]+([/?][^[:space:]]*)?$')
+                  required:
+                  - kind
+                  - url
+                  type: object
+                  x-kubernetes-validations:
+                  - message: places needs keyRef, the Secret that holds its API key
+                    rule: self.kind != 'places' || has(self.keyRef)
+                  - message: 'the policies of Wikimedia and Nominatim ask who is calling:
+                      set contact to an e-mail or web address'
+                    rule: self.kind in ['searxng', 'places'] || has(self.contact)
+                maxItems: 5
+                type: array
+                x-kubernetes-list-map-keys:
+                - kind
+                x-kubernetes-list-type: map
+              sources:
+                description: sources are the ways to find candidates. Empty means
+                  the default set.
+                items:
+                  description: CandidateSource is a way to find the entities that
+                    a mention may refer to.
+                  enum:
+                  - name
+                  - word
+                  - anchor
+                  - morphology
+                  - translation
+                  - transliteration
+                  - pivot
+                  - dense
+                  - document
+                  - querylog
+                  - search
+                  - maps
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
+              threshold:
+                description: |-
+                  threshold is the lowest score that is still a link, from "0" to "1". The
+                  default is the model's.
+                maxLength: 12
+                type: string
+                x-kubernetes-validations:
+                - message: must be a decimal from 0 to 1, such as "0.4"
+                  rule: self.matches('^(0([.][0-9]+)?|1([.]0+)?)$')
+            required:
+            - indexRef
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: status lists the revisions and their state.
+            properties:
+              conditions:
+                description: conditions are Ready, Available and, when it holds, Stalled.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: observedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              readyReplicas:
+                description: readyReplicas counts those that are ready.
+                format: int32
+                type: integer
+              readyRouters:
+                description: readyRouters counts the ready routers of the serving
+                  revision.
+                format: int32
+                type: integer
+              replicas:
+                description: replicas counts the encoders of the serving revision.
+                format: int32
+                type: integer
+              revisions:
+                description: |-
+                  revisions are those that have pods, oldest first. Each pins an index
+                  revision, whose shards the EntityIndex keeps.
+                items:
+                  description: LinkerRevision is one index revision with one set of
+                    settings.
+                  properties:
+                    index:
+                      description: index names the EntityIndex.
+                      maxLength: 253
+                      type: string
+                    indexRevision:
+                      description: indexRevision names the pinned revision of that
+                        EntityIndex.
+                      maxLength: 32
+                      type: string
+                    name:
+                      description: name is a hash of the index revision and the settings.
+                      maxLength: 32
+                      type: string
+                    ranking:
+                      description: |-
+                        ranking is learnt, the default, or votes: the number of sources that
+                        proposed a candidate times its cosine with the mention.
+                      enum:
+                      - learnt
+                      - votes
+                      type: string
+                    role:
+                      description: role says whether the revision gets traffic.
+                      enum:
+                      - Starting
+                      - Serving
+                      - Draining
+                      type: string
+                    services:
+                      description: |-
+                        services are sent the names that the local sources are unsure of.
+                        There are none by default.
+                      items:
+                        description: OutsideService is a search engine or gazetteer
+                          that routers may ask about a name.
+                        properties:
+                          contact:
+                            description: contact is an e-mail or web address, sent
+                              in the User-Agent.
+                            maxLength: 256
+                            pattern: ^[ -~]+$
+                            type: string
+                          edition:
+                            description: edition is the Wikipedia that a MediaWiki
+                              at a fixed url mirrors. The default is en.
+                            maxLength: 16
+                            pattern: ^[a-z]+(-[a-z]+)*$
+                            type: string
+                          keyRef:
+                            description: keyRef holds the API key of places, or a
+                              bearer token for any other kind.
+                            properties:
+                              key:
+                                description: key is the value's name in the Secret.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          kind:
+                            description: kind is the API that the service speaks.
+                            enum:
+                            - searxng
+                            - mediawiki
+                            - wikidata
+                            - nominatim
+                            - places
+                            type: string
+                          requestsPerMinute:
+                            description: requestsPerMinute is the limit for all the
+                              Linker's routers together. The default is 60.
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          timeout:
+                            description: timeout bounds what the service adds to an
+                              answer. The default is 2s.
+                            maxLength: 8
+                            pattern: ^[1-9][0-9]*(ms|s)$
+                            type: string
+                          url:
+                            description: url is its endpoint. {lang} stands for the
+                              Wikipedia edition of a document's language.
+                            maxLength: 512
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an http:// or https:// address with
+                                no password; a key belongs in keyRef
+                              rule: self.matches('^https?://[^/?#@[:space:]]+([/?][^[:space:]]*)?$')
+                        required:
+                        - kind
+                        - url
+                        type: object
+                        x-kubernetes-validations:
+                        - message: places needs keyRef, the Secret that holds its
+                            API key
+                          rule: self.kind != 'places' || has(self.keyRef)
+                        - message: 'the policies of Wikimedia and Nominatim ask who
+                            is calling: set contact to an e-mail or web address'
+                          rule: self.kind in ['searxng', 'places'] || has(self.contact)
+                      maxItems: 5
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - kind
+                      x-kubernetes-list-type: map
+                    sources:
+                      description: sources are the ways to find candidates. Empty
+                        means the default set.
+                      items:
+                        description: CandidateSource is a way to find the entities
+                          that a mention may refer to.
+                        enum:
+                        - name
+                        - word
+                        - anchor
+                        - morphology
+                        - translation
+                        - transliteration
+                        - pivot
+                        - dense
+                        - document
+                        - querylog
+                        - search
+                        - maps
+                        type: string
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: set
+                    threshold:
+                      description: |-
+                        threshold is the lowest score that is still a link, from "0" to "1". The
+                        default is the model's.
+                      maxLength: 12
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a decimal from 0 to 1, such as "0.4"
+                        rule: self.matches('^(0([.][0-9]+)?|1([.]0+)?)$')
+                  required:
+                  - index
+                  - indexRevision
+                  - name
+                  - role
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              selector:
+                description: selector matches those encoders, for autoscalers.
+                maxLength: 256
+                type: string
+              url:
+                description: url is the HTTP address inside the cluster.
+                maxLength: 256
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: the name starts the names of Services, so it must begin with a
+            letter and have at most 36 lower-case letters, digits and hyphens
+          rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,34}[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

@@ -1,0 +1,104 @@
+package controllers
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/controllers/workload"
+)
+
+// planBuild runs the next Job of a revision that is not built, and records what
+// a finished one reported. The revision's facts say which Job is next.
+func (s indexState) planBuild(revision *v1.IndexRevision, p *plan) {
+	switch {
+	case revision.Inputs.Source.Index != "":
+		s.planReport(s.inspectTask(revision), revision, true, p)
+	case revision.Shards == 0:
+		s.planReport(s.prepareTask(revision), revision, false, p)
+	default:
+		encode := s.encodeTask(revision)
+		if _, done := s.planTask(encode, p); done {
+			p.keep = append(p.keep, objectKey{kindJob, encode.Name})
+			s.planReport(s.finalizeTask(revision), revision, true, p)
+		}
+	}
+}
+
+// planReport runs a task and stores its report in the revision. The last task
+// of a build reports the digests too.
+func (s indexState) planReport(task workload.Task, revision *v1.IndexRevision, last bool, p *plan) {
+	report, done := s.planTask(task, p)
+	if !done {
+		return
+	}
+	if report == nil && !s.children.hasLivePods(task.Name) {
+		return // The report went with the pod, so the Job is deleted and run again.
+	}
+	p.keep = append(p.keep, objectKey{kindJob, task.Name})
+	if report == nil {
+		return // The cache has the Job's end, but not yet the pod's.
+	}
+	facts, err := parseReport(*report, last)
+	if err != nil {
+		p.ready = stalled(v1.ReasonBuildFailed, "Job %s: %v", task.Name, err)
+		return
+	}
+	revision.IndexFacts = facts
+	if last {
+		p.announce(v1.EventRevisionBuilt, "revision %s has %d entities in %d shards", revision.Name, facts.Entities, facts.Shards)
+	}
+}
+
+// planTask runs a task until it succeeds, and then returns its report. From
+// then on the Job stays only if the caller keeps it.
+func (s indexState) planTask(task workload.Task, p *plan) (report *string, done bool) {
+	p.ready = waiting(v1.ReasonBuilding, "waiting for Job %s", task.Name)
+	job := s.children.job(task.Name)
+	if job == nil {
+		// A deleted Job's pods may still be writing to the same folder.
+		if !s.children.hasLivePods(task.Name) {
+			p.apply = append(p.apply, task.Job())
+		}
+		return nil, false
+	}
+
+	health := task.Check(job, s.children.pods[task.Name])
+	if health.State == workload.TaskSucceeded {
+		return health.Report, true
+	}
+	if health.Outdated {
+		return nil, false // A Job's pods cannot be changed, so it is deleted and made anew.
+	}
+	p.apply = append(p.apply, task.Job())
+
+	switch health.State {
+	case workload.TaskRefused:
+		p.ready = stalled(v1.ReasonBadInput, "%s; correct the spec, or correct the data and change source.version", health.Trouble)
+	case workload.TaskFailed:
+		p.ready = stalled(v1.ReasonBuildFailed, "%s; delete Job %s to try again", health.Trouble, task.Name)
+	default:
+		if task.Parts > 0 {
+			p.ready.message += fmt.Sprintf(" (%d of %d shards done)", job.Status.Succeeded, task.Parts)
+		}
+		if health.Trouble != "" {
+			p.ready.message += ": " + health.Trouble
+		}
+	}
+	return nil, false
+}
+
+func parseReport(report string, last bool) (v1.IndexFacts, error) {
+	var facts v1.IndexFacts
+	if err := json.Unmarshal([]byte(report), &facts); err != nil {
+		return facts, fmt.Errorf("its report is unreadable (%w); check that the worker image matches the operator", err)
+	}
+	if facts.Shards < 1 || facts.Shards > v1.MaxShards {
+		return facts, fmt.Errorf("the index has %d shards; build it with 1 to %d", facts.Shards, v1.MaxShards)
+	}
+	if facts.Built() != last {
+		return facts, errors.New("its report is for another step; check that the worker image matches the operator")
+	}
+	return facts, nil
+}

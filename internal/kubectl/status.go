@@ -1,0 +1,139 @@
+package kubectl
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/controllers/workload"
+)
+
+// fleet is everything of Linkfleet's in one namespace.
+type fleet struct {
+	namespace string
+	indexes   v1.EntityIndexList
+	linkers   v1.LinkerList
+	pods      corev1.PodList
+}
+
+// print writes a tree for each resource of that name, or for all if it is empty.
+func (f *fleet) print(w io.Writer, name string) error {
+	var root node
+	for i := range f.indexes.Items {
+		if index := &f.indexes.Items[i]; name == "" || name == index.Name {
+			f.addIndex(&root, index)
+		}
+	}
+	for i := range f.linkers.Items {
+		if linker := &f.linkers.Items[i]; name == "" || name == linker.Name {
+			f.addLinker(&root, linker)
+		}
+	}
+	if len(root.children) == 0 {
+		return fmt.Errorf("namespace %s has no %s", f.namespace, strings.TrimSpace("EntityIndex or Linker "+name))
+	}
+	var out strings.Builder
+	for _, resource := range root.children {
+		resource.render(&out, "")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (f *fleet) addIndex(root *node, index *v1.EntityIndex) {
+	top := root.add("EntityIndex %s: %s", index.Name, summary(index.Generation, index.Status.Conditions))
+	for _, revision := range index.Status.Revisions {
+		selector := labels.Set{v1.LabelIndex: index.Name, v1.LabelRevision: revision.Name}
+		if !revision.Built() {
+			f.addPods(top.add("revision %s: not built", revision.Name), selector)
+			continue
+		}
+		facts := []string{fmt.Sprintf("%d entities", revision.Entities)}
+		if revision.Name == index.Status.CurrentRevision {
+			facts = append(facts, "current")
+		}
+		if len(revision.Linkers) > 0 {
+			facts = append(facts, "pinned by "+strings.Join(revision.Linkers, ", "))
+		}
+		branch := top.add("revision %s: %s", revision.Name, strings.Join(facts, "; "))
+		for shard := range int(revision.Shards) {
+			selector[v1.LabelShard] = strconv.Itoa(shard)
+			f.addServer(branch, fmt.Sprintf("shard %d", shard), selector)
+		}
+	}
+}
+
+func (f *fleet) addLinker(root *node, linker *v1.Linker) {
+	top := root.add("Linker %s: %s", linker.Name, summary(linker.Generation, linker.Status.Conditions))
+	for _, revision := range linker.Status.Revisions {
+		branch := top.add("revision %s: %s; index %s, revision %s", revision.Name, revision.Role, revision.Index, revision.IndexRevision)
+		f.addServer(branch, "routers", labels.Set{v1.LabelLinker: linker.Name, v1.LabelRevision: revision.Name})
+		f.addServer(branch, "encoders", labels.Set{v1.LabelLinker: linker.Name, v1.LabelRevision: revision.IndexRevision})
+	}
+}
+
+func (f *fleet) addServer(parent *node, title string, selector labels.Set) {
+	server := parent.add("%s", title)
+	ready := f.addPods(server, selector)
+	server.text += fmt.Sprintf(": %d ready", ready)
+}
+
+// addPods lists the selected pods and returns how many are ready.
+func (f *fleet) addPods(parent *node, selector labels.Set) (ready int) {
+	matches := selector.AsSelector().Matches
+	for i := range f.pods.Items {
+		pod := &f.pods.Items[i]
+		if !matches(labels.Set(pod.Labels)) {
+			continue
+		}
+		state := podState(pod)
+		if state == stateReady {
+			ready++
+		}
+		parent.add("%s on %s: %s", pod.Name, cmp.Or(pod.Spec.NodeName, "no node"), state)
+	}
+	return ready
+}
+
+const stateReady = "Ready"
+
+func podState(pod *corev1.Pod) string {
+	isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return "Terminating"
+	case pod.Labels[v1.LabelComponent] == v1.ComponentBuild:
+		return cmp.Or(workload.Trouble(pod), string(pod.Status.Phase))
+	case slices.ContainsFunc(pod.Status.Conditions, isReady):
+		return stateReady
+	default:
+		return cmp.Or(workload.Trouble(pod), "not ready")
+	}
+}
+
+func summary(generation int64, conditions []metav1.Condition) string {
+	ready := meta.FindStatusCondition(conditions, v1.ConditionReady)
+	if ready == nil || ready.ObservedGeneration != generation {
+		return "waiting for the operator to see the latest spec"
+	}
+	if ready.Status == metav1.ConditionTrue {
+		return stateReady
+	}
+	state := "not ready"
+	if meta.IsStatusConditionTrue(conditions, v1.ConditionStalled) {
+		state = "stalled"
+	}
+	if meta.IsStatusConditionTrue(conditions, v1.ConditionAvailable) {
+		state += ", still serving"
+	}
+	return fmt.Sprintf("%s (%s): %s", state, ready.Reason, ready.Message)
+}
