@@ -1,9 +1,6 @@
 package names
 
-import (
-	"os"
-	"strings"
-)
+import "strings"
 
 // maxEncoded is how many bytes of a name count towards its vector.
 const maxEncoded = 256
@@ -15,9 +12,6 @@ const (
 	viewSounds
 	viewConsonants
 )
-
-var exp = os.Getenv("NAMES_EXP")
-var expNoSounds, expNoCons, expNoWords, expL4, expS5, expJoin = strings.Contains(exp, "nosounds"), strings.Contains(exp, "nocons"), strings.Contains(exp, "nowords"), strings.Contains(exp, "l4"), strings.Contains(exp, "s5"), strings.Contains(exp, "join")
 
 // AppendFeatures appends the rows that a romanised name selects in an encoder's
 // table of the given size. Each word is seen four ways, from exact to vague:
@@ -38,22 +32,10 @@ func AppendFeatures(features []uint32, romanized string, tableRows int) []uint32
 				consonants = append(consonants, family)
 			}
 		}
-		if !expNoWords {
-			h.add(hashBytes(viewWords, letters))
-		}
-		if expL4 {
-			h.addGrams(viewLetters, letters, 2, 4)
-		} else {
-			h.addGrams(viewLetters, letters, 2, 3)
-		}
-		if expS5 {
-			h.addGrams(viewSounds, append(sounds, ' '), 3, 5)
-		} else if !expNoSounds {
-			h.addGrams(viewSounds, append(sounds, ' '), 3, 4)
-		}
-		if !expNoCons {
-			h.addGrams(viewConsonants, append(consonants, ' '), 2, 4)
-		}
+		h.add(hashBytes(viewWords, letters))
+		h.addGrams(viewLetters, letters, 2, 3)
+		h.addGrams(viewSounds, append(sounds, ' '), 3, 4)
+		h.addGrams(viewConsonants, append(consonants, ' '), 2, 4)
 	}
 	return h.features
 }
