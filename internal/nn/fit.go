@@ -32,19 +32,24 @@ type Training struct {
 	// Dropout is the share of input columns that each example loses.
 	Dropout float32
 	Seed    uint64
+	// Warm is set if the network is trained already, and should go on from there.
+	Warm bool
 }
 
 // lanes is how many parts a batch is split into. It is fixed so that sums are
 // taken in one order, and weights come out the same, on any number of cores.
 const lanes = 4
 
-// Fit trains a new network in place, and returns the last epoch's mean loss.
+// Fit trains a network in place, and returns the last epoch's mean loss.
 // The first layer must have no reach.
 func Fit(ctx context.Context, net Net, t Training) (float32, error) {
 	bar := progress.Start(ctx, "Training the "+t.Name, int64(t.Epochs*t.Examples))
 	defer bar.Done()
 	order := rand.New(rand.NewPCG(t.Seed, 0)).Perm(t.Examples)
 	scaler := newScaler(net.In(), t, order)
+	if t.Warm {
+		scaler.takeOutOf(net[0])
+	}
 	optimizer := newAdam(net, t.Epochs*((t.Examples+t.Batch-1)/t.Batch), t.Rate, t.Decay)
 	var sums [lanes]Net
 	for lane := range sums {
@@ -145,5 +150,16 @@ func (s scaler) foldInto(layer Layer) {
 			weights[j] *= s.scale[j]
 		}
 		layer.Bias[unit] -= linalg.Dot(weights, s.mean)
+	}
+}
+
+// takeOutOf undoes foldInto.
+func (s scaler) takeOutOf(layer Layer) {
+	for unit := range layer.Out {
+		weights := linalg.Row(layer.Weight, layer.In, unit)
+		layer.Bias[unit] += linalg.Dot(weights, s.mean)
+		for j := range weights {
+			weights[j] /= s.scale[j]
+		}
 	}
 }

@@ -78,9 +78,7 @@ func (n Net) backward(inputs [][]float32, gradient []float32, sum Net) {
 		unfolded := make([]float32, len(inputs[i]))
 		linalg.Gemm(false, false, rows, layer.fanIn(), layer.Out, gradient, layer.Weight, 0, unfolded)
 		for j, activation := range inputs[i] {
-			if activation == 0 {
-				unfolded[j] = 0
-			}
+			unfolded[j] = math.Float32frombits(math.Float32bits(unfolded[j]) & uint32(-int32(math.Float32bits(activation))>>31)) // 0 where ReLU was.
 		}
 		gradient = layer.fold(unfolded)
 	}

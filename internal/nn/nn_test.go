@@ -64,7 +64,7 @@ func TestFitLearnsRepeatablyAndSurvivesSaving(t *testing.T) {
 		t.Errorf("two runs with one seed differ: %s", diff)
 	}
 	tensors := map[string]tensorfile.Tensor{}
-	net.Save("distance", tensors)
+	net.Save("distance", tensors, tensorfile.F16)
 	var stored bytes.Buffer
 	if err := tensorfile.Write(&stored, tensors); err != nil {
 		t.Fatal(err)

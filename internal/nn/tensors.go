@@ -8,10 +8,10 @@ import (
 )
 
 // Save adds the network to tensors, as name.0.weight, name.0.bias and so on.
-func (n Net) Save(name string, tensors map[string]tensorfile.Tensor) {
+func (n Net) Save(name string, tensors map[string]tensorfile.Tensor, encodeWeights func([]float32, ...int) tensorfile.Tensor) {
 	for i, layer := range n {
 		weight, bias := tensorNames(name, i)
-		tensors[weight] = tensorfile.F16(layer.Weight, layer.Out, 2*layer.Reach+1, layer.In)
+		tensors[weight] = encodeWeights(layer.Weight, layer.Out, 2*layer.Reach+1, layer.In)
 		tensors[bias] = tensorfile.F32(layer.Bias, layer.Out)
 	}
 }

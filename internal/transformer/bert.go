@@ -15,8 +15,8 @@ const (
 	placesInput value = "places" // length × width
 )
 
-// builder writes the graph of a model. Between its operators, a matrix has one
-// row for each token of the batch.
+// builder writes the graph of a model. Between the 8-bit operators, a matrix
+// has one row for each token of the batch.
 type builder struct {
 	graph
 	model *Model
@@ -25,13 +25,15 @@ type builder struct {
 }
 
 // encoder builds the layers up to the highest tap. Its result has the outputs of
-// the tapped layers side by side.
+// the tapped layers side by side, in a row for each token.
 func (b *builder) encoder(taps []int) value {
-	states := []value{b.embeddings()}
-	for layer := range slices.Max(taps) {
-		prefix := fmt.Sprintf("encoder.layer.%d.", layer)
-		states = append(states, b.feedForward(prefix, b.attention(prefix+"attention.", states[layer])))
-		if b.err != nil {
+	inRows := func(x value) value { return b.op("Flatten", []value{x}, intAttribute("axis", -1)) }
+	states, layer := []value{b.addAndNormalise("embeddings", b.input(wordsInput), b.input(placesInput))}, b.floatLayer
+	if b.model.config.Precision != Float32 {
+		states[0], layer = inRows(states[0]), b.quantisedLayer
+	}
+	for i := range slices.Max(taps) {
+		if states = append(states, layer(fmt.Sprintf("encoder.layer.%d.", i), states[i])); b.err != nil {
 			return ""
 		}
 	}
@@ -39,13 +41,15 @@ func (b *builder) encoder(taps []int) value {
 	for i, tap := range taps {
 		tapped[i] = states[tap]
 	}
-	return b.output(b.op("Concat", tapped, intAttribute("axis", 1)))
+	return b.output(inRows(b.op("Concat", tapped, intAttribute("axis", -1))))
 }
 
-func (b *builder) embeddings() value {
-	inputs := append([]value{b.input(wordsInput), b.input(placesInput)}, b.gainAndShift("embeddings")...)
-	x := b.op(contrib+":SkipLayerNormalization", inputs, floatAttribute("epsilon", b.model.config.Epsilon))
-	return b.op("Flatten", []value{x}, intAttribute("axis", 2))
+func (b *builder) addAndNormalise(name string, x, y value, bias ...value) value {
+	return b.op(contrib+":SkipLayerNormalization", slices.Concat([]value{x, y}, b.gainAndShift(name), bias), floatAttribute("epsilon", b.model.config.Epsilon))
+}
+
+func (b *builder) quantisedLayer(prefix string, x value) value {
+	return b.feedForward(prefix, b.attention(prefix+"attention.", x))
 }
 
 func (b *builder) attention(prefix string, x value) value {

@@ -21,6 +21,12 @@ const (
 	wordPieceFile     = "vocab.txt"
 )
 
+// The precisions of an encoder's matrix products.
+const (
+	Int8    = "int8"
+	Float32 = "float32"
+)
+
 // config describes a BERT encoder: post-norm layers, GELU, learned positions.
 type config struct {
 	Layers     int     `json:"layers"`
@@ -31,6 +37,8 @@ type config struct {
 	StartToken int32   `json:"start_token"`
 	EndToken   int32   `json:"end_token"`
 	Pooling    string  `json:"pooling"`
+	// Precision is Int8 if it is empty.
+	Precision string `json:"precision,omitempty"`
 	// WordPiece is nil for a model that uses SentencePiece.
 	WordPiece *tokenize.WordPieceConfig `json:"wordpiece,omitempty"`
 }
@@ -57,12 +65,15 @@ func (c config) validate() error {
 	switch {
 	case min(c.Layers, c.Width, c.InnerWidth, c.Heads) < 1 || c.Epsilon <= 0:
 		return errors.New("layers, width, inner_width, heads and layer_norm_epsilon must be above 0")
-	case c.Width%kernels.WidthStep != 0 || c.InnerWidth%kernels.WidthStep != 0:
-		return fmt.Errorf("width and inner_width must be multiples of %d", kernels.WidthStep)
-	case c.Heads > c.Width || c.Width%(c.Heads*kernels.HeadStep) != 0:
-		return fmt.Errorf("width %d does not divide into %d heads of a multiple of %d", c.Width, c.Heads, kernels.HeadStep)
+	case c.Width%c.Heads != 0:
+		return fmt.Errorf("width %d does not divide into %d heads", c.Width, c.Heads)
 	case c.Pooling != poolMean && c.Pooling != poolFirst:
 		return fmt.Errorf("pooling is %q, not %q or %q", c.Pooling, poolMean, poolFirst)
+	case c.Precision == Float32:
+	case c.Precision != Int8 && c.Precision != "":
+		return fmt.Errorf("precision is %q, not %q or %q", c.Precision, Int8, Float32)
+	case c.Width%kernels.WidthStep != 0 || c.InnerWidth%kernels.WidthStep != 0 || c.Width/c.Heads%kernels.HeadStep != 0:
+		return fmt.Errorf("%s needs widths that are multiples of %d, and heads of a multiple of %d", Int8, kernels.WidthStep, kernels.HeadStep)
 	}
 	return nil
 }

@@ -7,12 +7,13 @@ import (
 	"math"
 	"os"
 	"slices"
-	"sync"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
+	"github.com/linkfleet/linkfleet/internal/transformer/kernels"
 )
 
 // golden is what hack/reference/golden.py computed for one text, in float32.
@@ -52,22 +53,19 @@ func readGolden(t testing.TB, preset string) []golden {
 	return cases
 }
 
-// opened holds the presets that tests share, as each takes a while to load.
-var opened sync.Map
-
+// openPreset also takes "small in float32".
 func openPreset(t testing.TB, preset string) *Model {
 	t.Helper()
 	if preset == "base" && os.Getenv("LINKFLEET_TEST_BASE") == "" {
 		t.Skip("set LINKFLEET_TEST_BASE=1 to download LaBSE (1.9 GB) and run this")
 	}
-	if m, ok := opened.Load(preset); ok {
-		return m.(*Model)
-	}
-	dir, err := map[string]Source{"small": Small, "base": Base}[preset].Folder(t.Context())
+	name, precision, _ := strings.Cut(preset, " in ")
+	dir, err := map[string]Source{"small": Small, "base": Base}[name].Folder(t.Context())
 	check(t, err)
 	m, err := Open(dir)
 	check(t, err)
-	opened.Store(preset, m)
+	t.Cleanup(m.Close)
+	m.config.Precision = precision
 	return m
 }
 
@@ -119,12 +117,12 @@ func (a *agreement) require(t *testing.T, what string) {
 }
 
 func TestMatchesHuggingFace(t *testing.T) {
-	for _, preset := range []string{"small", "base"} {
+	for _, preset := range []string{"small", "small in float32", "base"} {
 		t.Run(preset, func(t *testing.T) {
 			m := openPreset(t, preset)
 			reader, embedder, width := newReader(t, m, goldenTaps...), newEmbedder(t, m), m.Width()
 			layers, embeddings := make([]agreement, len(goldenTaps)), agreement{}
-			for _, g := range readGolden(t, preset) {
+			for _, g := range readGolden(t, strings.Fields(preset)[0]) {
 				states, err := reader.States(idsOf(m, g.Text))
 				check(t, err)
 				for row, token := range g.Sampled {
@@ -142,5 +140,36 @@ func TestMatchesHuggingFace(t *testing.T) {
 			}
 			embeddings.require(t, "embedding")
 		})
+	}
+}
+
+func TestAVectorDoesNotDependOnItsBatch(t *testing.T) {
+	m := openPreset(t, "small")
+	embedder, texts := newEmbedder(t, m), []string{"Oslo", "Lima", "", "Lake Victoria", "Rome", "Kyoto Station"}
+	together, err := embedder.Embed(t.Context(), texts)
+	check(t, err)
+	for i, text := range texts {
+		alone, err := embedder.Embed(t.Context(), []string{text})
+		if check(t, err); !slices.Equal(alone, together[i*m.Width():][:m.Width()]) {
+			t.Errorf("%q has another vector alone", text)
+		}
+	}
+}
+
+func TestTilesGiveTheSameStates(t *testing.T) {
+	if !kernels.HasTiles() {
+		t.Skip("this CPU has no AMX")
+	}
+	m := openPreset(t, "small")
+	var states [2][]float32
+	for i := range states {
+		s, err := m.newSession(goldenTaps, i == 0)
+		check(t, err)
+		states[i], err = s.run(idsOf(m, strings.Repeat("Marie Curie left Warsaw. ", 9)))
+		s.close()
+		check(t, err)
+	}
+	if !slices.Equal(states[0], states[1]) {
+		t.Error("the states differ")
 	}
 }

@@ -1,5 +1,5 @@
 // Package transformer runs BERT-style encoders in ONNX Runtime. It builds their
-// graphs itself, from safetensors weights, with 8-bit products.
+// graphs itself, from safetensors weights, with 8-bit products or in float32.
 //
 // Every inference runs on the calling goroutine alone: callers get parallelism
 // by calling concurrently, which wastes no time on synchronising threads.
@@ -97,7 +97,7 @@ func (m *Model) loadEmbeddings() (err error) {
 	if m.words, err = m.table("embeddings.word_embeddings.weight", 1); err != nil {
 		return err
 	}
-	positions, err := m.table("embeddings.position_embeddings.weight", MaxTokens+specialTokens)
+	positions, err := m.table(positionTable, MaxTokens+specialTokens)
 	if err != nil {
 		return err
 	}

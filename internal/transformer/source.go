@@ -3,14 +3,12 @@ package transformer
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -73,13 +71,9 @@ func (s Source) Folder(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	configJSON, err := json.MarshalIndent(s.config, "", "  ")
-	if err != nil {
-		return "", err
-	}
-	digest := sha256.Sum256(fmt.Append(nil, s.checksums, configJSON))
+	digest := sha256.Sum256(fmt.Append(nil, s.checksums, s.config.json()))
 	dir := filepath.Join(cache, "encoders", fmt.Sprintf("%s-%x", path.Base(s.Repo), digest[:6]))
-	if err := createOnce(ctx, dir, func(partial string) error { return s.convert(ctx, partial, configJSON) }); err != nil {
+	if err := createOnce(ctx, dir, func(partial string) error { return s.convert(ctx, partial) }); err != nil {
 		return "", fmt.Errorf("preparing %s: %w", s.Repo, err)
 	}
 	return dir, nil
@@ -117,72 +111,33 @@ func (s Source) fetch(ctx context.Context, name string) (string, error) {
 	return hub.Fetch(ctx, hub.File{Repo: s.Repo, Revision: s.Revision, Name: name, SHA256: s.checksums[name]})
 }
 
-func (s Source) convert(ctx context.Context, dir string, configJSON []byte) error {
-	tokenizerPath, err := s.fetch(ctx, s.config.tokenizerFile())
-	if err != nil {
+// Tokenizer returns the path of the source's tokenizer file in the cache.
+func (s Source) Tokenizer(ctx context.Context) (string, error) {
+	return s.fetch(ctx, s.config.tokenizerFile())
+}
+
+func (s Source) convert(ctx context.Context, dir string) (err error) {
+	c := Checkpoint{config: s.config, tensors: map[string]tensorfile.Tensor{}}
+	if c.tokenizer, err = s.Tokenizer(ctx); err != nil {
 		return err
 	}
-	tokenizer, err := os.ReadFile(tokenizerPath)
-	if err != nil {
-		return err
-	}
-	tensors := map[string]tensorfile.Tensor{}
-	if err := s.collect(ctx, hubWeights, tensors); err != nil {
-		return err
-	}
+	weights := []string{hubWeights}
 	if s.config.Pooling == poolFirst {
-		if err := s.collect(ctx, hubDense, tensors); err != nil {
+		weights = append(weights, hubDense)
+	}
+	for _, name := range weights {
+		downloaded, err := s.fetch(ctx, name)
+		if err != nil {
+			return err
+		}
+		progress.Printf(ctx, "Converting %s", path.Join(s.Repo, name))
+		if err := errors.Join(c.collect(downloaded), ctx.Err()); err != nil {
 			return err
 		}
 	}
-	return errors.Join(
-		writeSynced(filepath.Join(dir, configFile), bytesOf(append(configJSON, '\n'))),
-		writeSynced(filepath.Join(dir, s.config.tokenizerFile()), bytesOf(tokenizer)),
-		writeSynced(filepath.Join(dir, weightsFile), func(w io.Writer) error { return tensorfile.Write(w, tensors) }),
-	)
-}
-
-// collect adds the weights in one file of the repository to tensors, in half precision.
-func (s Source) collect(ctx context.Context, name string, tensors map[string]tensorfile.Tensor) error {
-	downloaded, err := s.fetch(ctx, name)
-	if err != nil {
-		return err
-	}
-	progress.Printf(ctx, "Converting %s", path.Join(s.Repo, name))
-	file, err := tensorfile.Open(downloaded)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for _, key := range file.Names() {
-		tensor, err := file.Tensor(key)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		// Sentence Transformers never runs BERT's own pooler.
-		if tensor.IsFloat() && !strings.HasPrefix(key, "pooler.") {
-			tensors[key] = halved(tensor)
-		}
-	}
-	return nil
-}
-
-// halved works row by row, as an embedding table can take gigabytes in float32.
-func halved(t tensorfile.Tensor) tensorfile.Tensor {
-	half := tensorfile.Tensor{DType: "F16", Shape: t.Shape, Data: make([]byte, 0, len(t.Data)/2)}
-	var row []float32
-	for i := range t.Shape[0] {
-		row = t.Row(i).AppendFloat32s(row[:0])
-		half.Data = append(half.Data, tensorfile.F16(row).Data...)
-	}
-	return half
-}
-
-func bytesOf(data []byte) func(io.Writer) error {
-	return func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	}
+	return c.Save(func(name string, fill func(io.Writer) error) error {
+		return writeSynced(filepath.Join(dir, name), fill)
+	})
 }
 
 func writeSynced(name string, write func(io.Writer) error) error {
