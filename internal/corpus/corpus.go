@@ -63,17 +63,16 @@ func Each(name string, r io.Reader, visit func(Document) error) error {
 }
 
 func parseLine(line []byte) (Document, error) {
-	document, err := router.ParseDocument(line)
+	document, entities, err := parseBELA(line)
+	if err == nil && entities == nil {
+		document, entities, err = parseOwn(line)
+	}
 	if err != nil {
 		return Document{}, err
 	}
 	given, err := document.GivenInBytes(router.CodePoints)
 	if err != nil {
 		return Document{}, err
-	}
-	var labels struct{ Mentions []struct{ Entity string } }
-	if err := json.Unmarshal(line, &labels); err != nil {
-		return Document{}, router.ExplainJSON(err, `an entity is an id in quotes, or null`)
 	}
 	order := make([]int, len(given))
 	for i := range order {
@@ -83,9 +82,37 @@ func parseLine(line []byte) (Document, error) {
 	labelled := Document{Document: document, Entities: make([]string, len(given))}
 	labelled.Mentions = make([]router.GivenMention, len(given))
 	for i, from := range order {
-		labelled.Mentions[i], labelled.Entities[i] = given[from], labels.Mentions[from].Entity
+		labelled.Mentions[i], labelled.Entities[i] = given[from], entities[from]
 	}
 	return labelled, nil
+}
+
+func parseOwn(line []byte) (d router.Document, entities []string, err error) {
+	if d, err = router.ParseDocument(line); err != nil {
+		return d, nil, err
+	}
+	var labels struct{ Mentions []struct{ Entity string } }
+	if err := json.Unmarshal(line, &labels); err != nil {
+		return d, nil, router.ExplainJSON(err, `an entity is an id in quotes, or null`)
+	}
+	for _, m := range labels.Mentions {
+		entities = append(entities, m.Entity)
+	}
+	return d, entities, nil
+}
+
+// MarshalJSON writes the form that Parse reads.
+func (d Document) MarshalJSON() ([]byte, error) {
+	type mention struct {
+		Start  int    `json:"start"`
+		End    int    `json:"end"`
+		Entity string `json:"entity,omitempty"`
+	}
+	ruler, mentions := router.NewRuler(d.Text, router.CodePoints), make([]mention, len(d.Mentions))
+	for i, m := range d.Mentions {
+		mentions[i] = mention{ruler.Offset(m.Start), ruler.Offset(m.End), d.Entities[i]}
+	}
+	return json.Marshal(map[string]any{"id": d.ID, "lang": d.Lang, "text": d.Text, "mentions": mentions})
 }
 
 // Unmarked is the document as a user would send it to have its names found.

@@ -44,6 +44,9 @@ func (d *draft) add(r role, lang, value string) error {
 	if d.values++; d.values > maxValues {
 		return errTooManyValues
 	}
+	if r == sitelink {
+		lang = strings.TrimSuffix(lang, "wiki") // as Wikidata names the editions
+	}
 	if r.hasLanguage() {
 		var err error
 		if lang, err = languageCode(lang); err != nil {

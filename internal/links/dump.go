@@ -41,8 +41,8 @@ type dumpReader struct {
 
 var errNotADump = errors.New("not a MediaWiki dump")
 
-// readDump calls visit with each article and redirect of a dump.
-func readDump(ctx context.Context, name string, r io.Reader, visit func(article) error) error {
+// readDump calls visit with each article and redirect of a dump, with its paragraphs if asked.
+func readDump(ctx context.Context, name string, r io.Reader, withProse bool, visit func(article) error) error {
 	bar := progress.Start(ctx, "Reading the pages of "+name, 0)
 	defer bar.Done()
 	d := &dumpReader{source: io.LimitedReader{R: r}}
@@ -55,6 +55,9 @@ func readDump(ctx context.Context, name string, r io.Reader, visit func(article)
 		}
 		bar.Add(1)
 		if a, ok := d.wiki.article(d.page); ok {
+			if withProse && !a.isRedirect {
+				a.Paragraphs = d.wiki.paragraphs(d.page.revision.Text)
+			}
 			if err := visit(a); err != nil {
 				return err
 			}

@@ -72,6 +72,18 @@ func hasPrefix(title string) bool {
 
 // links calls visit with every anchor that was added.
 func (g *graph) links(ctx context.Context, visit func(Link) error) error {
+	return g.each(ctx, func(a article) error {
+		for _, anchor := range a.Anchors {
+			if err := visit(Link{Lang: a.Lang, Anchor: anchor.Text, Pages: g.resolve(anchor.Target), Count: 1}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// each visits the articles that were added. None may be added afterwards.
+func (g *graph) each(ctx context.Context, visit func(article) error) error {
 	if g.spool == nil {
 		return nil
 	}
@@ -89,10 +101,8 @@ func (g *graph) links(ctx context.Context, visit func(Link) error) error {
 		if err := cmp.Or(ctx.Err(), decoder.Decode(&a)); err != nil {
 			return err
 		}
-		for _, anchor := range a.Anchors {
-			if err := visit(Link{Lang: a.Lang, Anchor: anchor.Text, Pages: g.resolve(anchor.Target), Count: 1}); err != nil {
-				return err
-			}
+		if err := visit(a); err != nil {
+			return err
 		}
 		bar.Add(1)
 	}

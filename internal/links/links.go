@@ -40,7 +40,7 @@ func Read(ctx context.Context, locations []string, visit func(Link) error) error
 	err := textfile.WalkData(ctx, locations, func(name string, r io.Reader) error {
 		// The parts of a large dump end in .xml-p1p41242 and the like.
 		if strings.HasPrefix(textfile.Ext(name), ".xml") {
-			return readDump(ctx, name, r, dumps.add)
+			return readDump(ctx, name, r, false, dumps.add)
 		}
 		return corpus.Each(name, r, out.addDocument)
 	})

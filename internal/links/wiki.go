@@ -3,7 +3,6 @@ package links
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,7 +41,8 @@ type article struct {
 	Page Page
 	Lang string
 	// Anchors start with the page's own title.
-	Anchors []anchor
+	Anchors    []anchor
+	Paragraphs []paragraph
 
 	isRedirect  bool
 	redirect    Page // zero if it leads out of the articles
@@ -54,8 +54,6 @@ type anchor struct {
 	Target Page
 }
 
-var qualifier = regexp.MustCompile(`( \([^()]+\)| ?（[^（）]+）)$`)
-
 func (w *wiki) article(p dumpPage) (article, bool) {
 	// Dumps from before 2012 have no <ns> and no <model>; the title's prefix tells.
 	page, ok := w.page(p.title)
@@ -63,7 +61,7 @@ func (w *wiki) article(p dumpPage) (article, bool) {
 		return article{}, false
 	}
 	a := article{Page: page, Lang: w.lang, isRedirect: p.redirect != nil}
-	a.Anchors = []anchor{{qualifier.ReplaceAllString(page.Title, ""), page}}
+	a.Anchors = []anchor{{wikipedia.Name(page.Title), page}}
 	if a.isRedirect {
 		target := p.redirect.Title
 		for link := range wikilinks(p.revision.Text) {

@@ -24,15 +24,20 @@ func wikilinks(text string) iter.Seq[wikilink] {
 	return func(yield func(wikilink) bool) {
 		_, text, _ := strings.Cut(visible(text), "[[")
 		for piece := range strings.SplitSeq(text, "[[") {
-			inside, after, closed := strings.Cut(piece, "]]")
-			var link wikilink
-			link.target, link.label, link.piped = strings.Cut(inside, "|")
-			link.trail = after[:len(after)-len(strings.TrimLeftFunc(after, continuesWord))]
+			link, _, closed := cutLink(piece)
 			if closed && !strings.Contains(link.target, "\n") && !yield(link) {
 				return
 			}
 		}
 	}
+}
+
+// cutLink reads what follows a "[[". The trail is still in after.
+func cutLink(piece string) (link wikilink, after string, closed bool) {
+	inside, after, closed := strings.Cut(piece, "]]")
+	link.target, link.label, link.piped = strings.Cut(inside, "|")
+	link.trail = after[:len(after)-len(strings.TrimLeftFunc(after, continuesWord))]
+	return link, after, closed
 }
 
 // In these scripts the letters after a link are another word, or a particle.

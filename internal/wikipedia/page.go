@@ -2,12 +2,24 @@
 package wikipedia
 
 import (
+	"cmp"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
 // Page is an article. Lang is its edition, and Title has spaces, not underscores.
 type Page struct{ Lang, Title string }
+
+// Sitelink returns the page of a title in a language.
+func Sitelink(lang, title string) Page {
+	return Page{cmp.Or(Edition(lang), lang), strings.ReplaceAll(title, "_", " ")}
+}
+
+var qualifier = regexp.MustCompile(`( \([^()]+\)| ?（[^（）]+）)$`)
+
+// Name is a title without the qualifier that tells it from its namesakes.
+func Name(title string) string { return qualifier.ReplaceAllString(title, "") }
 
 // PageAt returns the page at an address, if that is one of Wikipedia's.
 func PageAt(address string) (Page, bool) {
