@@ -1,7 +1,6 @@
 package router
 
 import (
-	"strings"
 	"unicode/utf8"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
@@ -35,6 +34,8 @@ type GivenMention struct {
 	Start, End int
 	// Type is optional, such as "LOC".
 	Type string
+	// Candidates, unless nil, are the only entities that it may mean. They all come back with scores.
+	Candidates []string
 }
 
 // Options are the choices that a request may make.
@@ -42,8 +43,22 @@ type Options struct {
 	// Threshold, unless nil, replaces the pipeline's.
 	Threshold *float64
 	Offsets   Unit
+	// Candidates is how many of each link's candidates to list.
+	Candidates int
+	// NIL also returns the names that were found and not linked.
+	NIL bool
+	// DetectOnly finds names without linking them, and so calls no shard.
+	DetectOnly bool
 	// Thorough searches the shards even for names that the lexicon knows. Training and evaluation need that.
 	Thorough bool
+}
+
+// Check refuses choices that are out of range.
+func (o Options) Check() error {
+	if o.Candidates < 0 || o.Candidates > MaxCandidates {
+		return fault.Input("candidates is %d; ask for 0 to %d", o.Candidates, MaxCandidates)
+	}
+	return CheckThreshold(o.Threshold)
 }
 
 // Linked is the answer for one document.
@@ -59,11 +74,15 @@ type Link struct {
 	Start int    `json:"start"`
 	End   int    `json:"end"`
 	Text  string `json:"text"`
-	// Entity is nil for a given span with no candidate, or whose best is below the threshold.
-	Entity  *string  `json:"entity"`
-	Label   string   `json:"label,omitempty"`
-	Score   float64  `json:"score"`
-	Sources []string `json:"sources,omitempty"`
+	// Entity is nil if there is no candidate, or the best is below the threshold.
+	Entity *string `json:"entity"`
+	Label  string  `json:"label,omitempty"`
+	// Score is the chance that the span is a name of its best candidate.
+	Score float64 `json:"score"`
+	// MentionScore is the chance that the span is a name at all. A given span has none.
+	MentionScore float64     `json:"mentionScore,omitempty"`
+	Sources      []string    `json:"sources,omitempty"`
+	Candidates   []Candidate `json:"candidates,omitempty"`
 }
 
 // CheckThreshold refuses a threshold that no score could be compared with.
@@ -102,14 +121,10 @@ func (d Document) GivenInBytes(unit Unit) ([]GivenMention, error) {
 			return nil, fault.Input("mentions[%d] runs from %d to %d, which splits a character; offsets here count %s", i, m.Start, m.End, unit.plural())
 		case utf8.RuneCountInString(d.Text[start:end]) > MaxSpanCharacters:
 			return nil, fault.Input("mentions[%d] is longer than the limit of %d characters; mark only the name", i, MaxSpanCharacters)
+		case len(m.Candidates) > MaxCandidates:
+			return nil, fault.Input("mentions[%d] has %d candidates and the limit is %d; give the likeliest", i, len(m.Candidates), MaxCandidates)
 		}
-		given[i] = GivenMention{start, end, m.Type}
+		given[i] = GivenMention{start, end, m.Type, m.Candidates}
 	}
 	return given, nil
-}
-
-// baseLanguage drops the case, region and script of a code. An unknown code matches no rule, like none.
-func baseLanguage(code string) string {
-	code, _, _ = strings.Cut(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(code)), "_", "-"), "-")
-	return code
 }

@@ -10,13 +10,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/bela"
 	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/router/candidates"
+	"github.com/linkfleet/linkfleet/router/rank"
 )
 
 const (
 	// spotFloor is the least probability at which a known name is considered.
-	// Nearly every common word is some film's or song's name.
+	// In a large KB, nearly every common word is some film's or song's name.
 	spotFloor = 0.005
 	// batchMentions bounds the size of a call to a shard, and how many mentions hold candidates at once.
 	batchMentions = 256
@@ -43,7 +46,7 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 	}
 	var mentions []*candidates.Mention
 	if given == nil {
-		mentions, err = p.detect(ctx, d.Text)
+		mentions, err = p.detect(ctx, d.Text, p.finder.Spots(d.Text))
 	} else {
 		mentions, err = p.describe(ctx, d.Text, given)
 	}
@@ -52,34 +55,54 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 	}
 	candidates.Relate(mentions)
 
+	degraded := make([][]string, len(mentions)/batchMentions+1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Concurrency())
 	for first := 0; first < len(mentions); first += batchMentions {
 		batch := candidates.Batch{
-			Lang: baseLanguage(d.Lang), Thorough: options.Thorough,
+			Lang: names.Language(d.Lang), Thorough: options.Thorough,
 			Mentions: mentions[first:min(len(mentions), first+batchMentions)],
 		}
-		group.Go(func() error {
-			if err := p.finder.Find(ctx, batch); err != nil {
+		group.Go(func() (err error) {
+			if degraded[first/batchMentions], err = p.resolve(ctx, batch, p.scorer.InText); err != nil {
 				return err
 			}
 			for i, m := range batch.Mentions {
-				p.rankMention(m)
 				visit(first+i, m)
 			}
 			return nil
 		})
 	}
-	return Examination{Mentions: mentions}, group.Wait()
+	err = group.Wait()
+	return Examination{mentions, slices.Compact(slices.Sorted(slices.Values(slices.Concat(degraded...))))}, err
 }
 
-// detect finds the spans that the encoder takes for names, or that the lexicon knows.
-func (p *Pipeline) detect(ctx context.Context, text string) ([]*candidates.Mention, error) {
-	request := &rpc.ReadRequest{Text: text, Detect: true}
-	if p.sources.Has(candidates.Name) {
-		for _, spot := range p.finder.Spot(lexicon.Names, text) {
-			request.Hints = append(request.Hints, &rpc.Hint{Start: int32(spot.Start), End: int32(spot.End), MinProbability: spotFloor})
-		}
+// resolve gives a batch its ranked candidates, and lists the outside services that failed.
+func (p *Pipeline) resolve(ctx context.Context, batch candidates.Batch, ranker rank.Ranker) (degraded []string, err error) {
+	if err := p.finder.Find(ctx, batch); err != nil {
+		return nil, err
+	}
+	for _, m := range batch.Mentions {
+		ranker(m)
+	}
+	unsure, degraded, err := p.finder.Consult(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range unsure {
+		ranker(m)
+	}
+	return degraded, nil
+}
+
+// detect finds the spans that the encoder takes for names, and those of spots that it does not rule out.
+func (p *Pipeline) detect(ctx context.Context, text string, spots []lexicon.Spot) ([]*candidates.Mention, error) {
+	request, floor := &rpc.ReadRequest{Text: text, Detect: true}, spotFloor*(1-p.kb.Tableness())
+	if p.finder.DenseModel {
+		floor = bela.LeastProbability
+	}
+	for _, spot := range spots {
+		request.Hints = append(request.Hints, &rpc.Hint{Start: int32(spot.Start), End: int32(spot.End), MinProbability: floor})
 	}
 	spans, err := p.read(ctx, request)
 	mentions := make([]*candidates.Mention, len(spans))
@@ -107,7 +130,7 @@ func (p *Pipeline) describe(ctx context.Context, text string, given []GivenMenti
 		} else { // It has no token, so no name: no source will propose anything.
 			mentions[i] = &candidates.Mention{Span: &rpc.Span{Start: int32(g.Start), End: int32(g.End)}, Text: text[g.Start:g.End]}
 		}
-		mentions[i].Given, mentions[i].Type = true, g.Type
+		mentions[i].Given, mentions[i].Type, mentions[i].Only = true, g.Type, g.Candidates
 	}
 	return mentions, err
 }

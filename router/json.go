@@ -19,6 +19,7 @@ func ParseDocument(data []byte) (Document, error) {
 		Mentions []struct {
 			Start, End *int
 			Type       string
+			Candidates []string
 		}
 	}
 	if err := json.Unmarshal(data, &fields); err != nil {
@@ -41,7 +42,7 @@ func ParseDocument(data []byte) (Document, error) {
 		if m.Start == nil || m.End == nil {
 			return Document{}, fault.Input(`mentions[%d] needs a "start" and an "end"`, i)
 		}
-		document.Mentions[i] = GivenMention{*m.Start, *m.End, m.Type}
+		document.Mentions[i] = GivenMention{*m.Start, *m.End, m.Type, m.Candidates}
 	}
 	return document, nil
 }

@@ -19,7 +19,7 @@ func (p *Pipeline) LinkAll(ctx context.Context, documents []Document, options Op
 	if len(documents) > MaxDocuments {
 		return nil, fault.Input("the request has %d documents and the limit is %d; send them in several requests", len(documents), MaxDocuments)
 	}
-	if err := CheckThreshold(options.Threshold); err != nil {
+	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	for i, document := range documents {
@@ -41,47 +41,83 @@ func (p *Pipeline) LinkAll(ctx context.Context, documents []Document, options Op
 
 // Link links one document. Given spans come back in their order, and found ones in the text's.
 func (p *Pipeline) Link(ctx context.Context, d Document, options Options) (Linked, error) {
-	threshold := *cmp.Or(options.Threshold, &p.threshold)
+	link := p.linkSpans
+	if options.DetectOnly {
+		link = p.detectSpans
+	}
+	linked, err := link(ctx, d, options)
+	if err != nil {
+		return Linked{}, err
+	}
+	if linked.ID = d.ID; d.Mentions == nil {
+		linked.Mentions = ResolveOverlaps(linked.Mentions)
+	}
+	ruler := NewRuler(d.Text, options.Offsets)
+	for i, link := range linked.Mentions {
+		linked.Mentions[i].Start, linked.Mentions[i].End = ruler.Offset(link.Start), ruler.Offset(link.End)
+	}
+	return linked, nil
+}
+
+// likelyName is the least mention score of a span that is returned without an entity.
+const likelyName = 0.5
+
+func (p *Pipeline) linkSpans(ctx context.Context, d Document, options Options) (Linked, error) {
+	options.Threshold = cmp.Or(options.Threshold, &p.threshold)
 	links := make([]Link, len(d.Mentions))
 	var lock sync.Mutex
 	examination, err := p.Examine(ctx, d, options, func(i int, m *candidates.Mention) {
-		link := p.decide(m, threshold)
+		link := p.decide(m, options)
 		m.Candidates = nil // A long document never holds them all.
 		if m.Given {
 			links[i] = link
-		} else if link.Entity != nil {
+		} else if link.Entity != nil || options.NIL && link.MentionScore >= likelyName {
 			lock.Lock()
 			defer lock.Unlock()
 			links = append(links, link)
 		}
 	})
-	if err != nil {
+	return Linked{Mentions: links, Degraded: examination.Degraded}, err
+}
+
+func (p *Pipeline) detectSpans(ctx context.Context, d Document, options Options) (Linked, error) {
+	if d.Mentions != nil {
+		return Linked{}, fault.Input("the mentions are given, so there are none to detect; leave them out, or link them")
+	}
+	if _, err := d.GivenInBytes(options.Offsets); err != nil {
 		return Linked{}, err
 	}
-	if d.Mentions == nil {
-		links = ResolveOverlaps(links)
+	mentions, err := p.detect(ctx, d.Text, nil)
+	links := []Link{}
+	for _, m := range mentions {
+		link := Link{Start: int(m.GetStart()), End: int(m.GetEnd()), Text: m.Text, MentionScore: rounded(m.GetProbability())}
+		if link.MentionScore >= *cmp.Or(options.Threshold, new(likelyName)) {
+			links = append(links, link)
+		}
 	}
-	ruler := NewRuler(d.Text, options.Offsets)
-	for i, link := range links {
-		links[i].Start, links[i].End = ruler.Offset(link.Start), ruler.Offset(link.End)
-	}
-	return Linked{ID: d.ID, Mentions: links, Degraded: examination.Degraded}, nil
+	return Linked{Mentions: links}, err
 }
 
 // decide scores a mention's best entity: the chance that the span is a name,
 // times the chance that the entity is the one named.
-func (p *Pipeline) decide(m *candidates.Mention, threshold float64) Link {
-	link := Link{Start: int(m.GetStart()), End: int(m.GetEnd()), Text: m.Text}
-	if len(m.Candidates) == 0 {
-		return link
+func (p *Pipeline) decide(m *candidates.Mention, options Options) Link {
+	link, isName, scale := Link{Start: int(m.GetStart()), End: int(m.GetEnd()), Text: m.Text}, m.Certainty(), float32(1)
+	if len(m.Candidates) > 0 {
+		best := m.Candidates[0]
+		// Most spans fail already, and are spared the acceptor.
+		if !m.Given && p.scorer.IsName != nil && (options.NIL || rounded(best.Score) >= *options.Threshold) {
+			isName = p.scorer.IsName(m)
+			scale = isName
+		}
+		if link.Score = rounded(scale * best.Score); link.Score >= *options.Threshold {
+			link.Entity, link.Label, link.Sources = new(best.Entity), best.GetLabel(), best.Sources.Names()
+		}
+		if k := cmp.Or(options.Candidates, len(m.Only)); k > 0 {
+			link.Candidates = list(m, k, scale)
+		}
 	}
-	best := m.Candidates[0]
-	score := best.Score
-	if !m.Given && rounded(score) >= threshold {
-		score *= p.accept(m)
-	}
-	if link.Score = rounded(score); link.Score >= threshold {
-		link.Entity, link.Label, link.Sources = new(best.Entity), best.GetLabel(), best.Sources.Names()
+	if !m.Given {
+		link.MentionScore = rounded(isName)
 	}
 	return link
 }
@@ -90,15 +126,21 @@ func (p *Pipeline) decide(m *candidates.Mention, threshold float64) Link {
 func rounded(score float32) float64 { return math.Round(float64(score)*1e4) / 1e4 }
 
 // ResolveOverlaps keeps, of links that overlap, the one with the higher score,
-// and returns what is left in the text's order. It follows rejection, so a span
-// that is not linked never suppresses one that is.
+// and returns what is left in the text's order. A span that is not linked
+// never suppresses one that is.
 func ResolveOverlaps(links []Link) []Link {
 	length := 0
 	for _, link := range links {
 		length = max(length, link.End)
 	}
+	weight := func(link Link) float64 {
+		if link.Entity == nil {
+			return link.MentionScore - 2
+		}
+		return link.Score
+	}
 	slices.SortFunc(links, func(a, b Link) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
+		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
 	})
 	taken := make([]bool, length)
 	kept := links[:0]

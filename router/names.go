@@ -7,7 +7,9 @@ import (
 
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/lexicon"
 	"github.com/linkfleet/linkfleet/internal/linalg"
+	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
@@ -35,44 +37,65 @@ func CheckK(k int) error {
 	return nil
 }
 
-// Candidates lists up to k entities for each of some names that have no context.
-func (p *Pipeline) Candidates(ctx context.Context, lang string, names []string, k int) ([]Listing, error) {
-	examination, err := p.ExamineNames(ctx, lang, names, k)
+// NameOptions describe names that have no context.
+type NameOptions struct {
+	// Lang and Type are optional, as for a document and a given mention.
+	Lang, Type string
+	// K is how many candidates are wanted for each.
+	K int
+}
+
+// Candidates lists the entities that each of some names may mean.
+func (p *Pipeline) Candidates(ctx context.Context, bare []string, options NameOptions) ([]Listing, error) {
+	examination, err := p.ExamineNames(ctx, bare, options)
 	if err != nil {
 		return nil, err
 	}
-	listings := make([]Listing, len(names))
+	listings := make([]Listing, len(bare))
 	for i, m := range examination.Mentions {
-		listings[i] = Listing{Name: names[i], Candidates: []Candidate{}, Degraded: examination.Degraded}
-		for _, c := range m.Candidates[:min(k, len(m.Candidates))] {
-			listings[i].Candidates = append(listings[i].Candidates, Candidate{c.Entity, c.GetLabel(), rounded(c.Score), c.Sources.Names()})
-		}
+		listings[i] = Listing{bare[i], list(m, options.K, 1), examination.Degraded}
 	}
 	return listings, nil
 }
 
-// ExamineNames is Examine for bare names, of which the caller wants k candidates each.
-func (p *Pipeline) ExamineNames(ctx context.Context, lang string, names []string, k int) (Examination, error) {
-	if err := CheckK(k); err != nil || len(names) == 0 {
+// list words a ranked mention's first k candidates, with their scores scaled.
+func list(m *candidates.Mention, k int, scale float32) []Candidate {
+	listed := make([]Candidate, min(k, len(m.Candidates)))
+	for i, c := range m.Candidates[:len(listed)] {
+		listed[i] = Candidate{c.Entity, c.GetLabel(), rounded(scale * c.Score), c.Sources.Names()}
+	}
+	return listed
+}
+
+// ExamineNames is Examine for bare names.
+func (p *Pipeline) ExamineNames(ctx context.Context, bare []string, options NameOptions) (Examination, error) {
+	if err := CheckK(options.K); err != nil || len(bare) == 0 {
 		return Examination{}, err
 	}
 	// With no text to pass over, a name is worth the whole transformer.
-	response, err := p.encoder.Embed(ctx, &rpc.EmbedRequest{ModelDigest: p.modelDigest, Texts: names})
+	response, err := p.encoder.Embed(ctx, &rpc.EmbedRequest{ModelDigest: p.modelDigest, Texts: bare})
 	if err != nil {
 		return Examination{}, fmt.Errorf("encoder: %w", err)
 	}
-	dim := len(response.GetVectors()) / len(names)
-	batch, noContext := candidates.Batch{Lang: baseLanguage(lang), Thorough: true, Wanted: k}, make([]float32, dim)
-	for i, name := range names {
+	dim := len(response.GetVectors()) / len(bare)
+	batch, noContext := candidates.Batch{Lang: names.Language(options.Lang), Thorough: true, Wanted: options.K}, make([]float32, dim)
+	for i, name := range bare {
 		m := candidates.NewMention(&rpc.Span{Vector: linalg.Row(response.GetVectors(), dim, i), Context: noContext}, strings.TrimSpace(name))
-		m.Given = true
+		m.Given, m.Type = true, options.Type
 		batch.Mentions = append(batch.Mentions, m)
 	}
-	if err := p.finder.Find(ctx, batch); err != nil {
-		return Examination{}, err
+	degraded, err := p.resolve(ctx, batch, p.scorer.Bare)
+	return Examination{batch.Mentions, degraded}, err
+}
+
+// KnowsAWord reports whether any word of a mention is in the lexicon, as a name, a link or a part of one.
+func (p *Pipeline) KnowsAWord(m *candidates.Mention) bool {
+	for _, word := range append(strings.Fields(m.Folded), m.Folded) {
+		for _, table := range []lexicon.Table{lexicon.Names, lexicon.Words, lexicon.Anchors, lexicon.AnchorWords} {
+			if len(p.finder.Lookup(table, word)) > 0 {
+				return true
+			}
+		}
 	}
-	for _, m := range batch.Mentions {
-		p.rankName(m)
-	}
-	return Examination{Mentions: batch.Mentions}, nil
+	return false
 }

@@ -7,8 +7,9 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
+	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
@@ -17,14 +18,9 @@ import (
 	"github.com/linkfleet/linkfleet/internal/lexicon"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/router/candidates"
+	"github.com/linkfleet/linkfleet/router/outside"
 	"github.com/linkfleet/linkfleet/router/rank"
 	"github.com/linkfleet/linkfleet/worker"
-)
-
-// Rankings that Settings may choose.
-const (
-	LearntRanking = "learnt"
-	VotesRanking  = "votes"
 )
 
 // Settings are the choices that change answers, and so are part of a revision.
@@ -34,6 +30,10 @@ type Settings struct {
 	Threshold *float64
 	Sources   candidates.Sources
 	Ranking   string
+	// Services are asked about the names that the local sources are unsure of.
+	Services outside.Configs
+	// Peers share the services' rate limits. It is nil for a process alone.
+	Peers *outside.Peers
 }
 
 // Workers are the leaves of a pipeline.
@@ -48,16 +48,11 @@ type Pipeline struct {
 	revision    string
 	modelDigest string
 	threshold   float64
-	sources     candidates.Sources
-	model       *model.Model
 	kb          rank.KB
 	encoder     worker.Encoder
 	finder      *candidates.Finder
-	// rankMention is for mentions in a text, and rankName for bare names.
-	rankMention, rankName rank.Ranker
-	// accept is the chance that a ranked mention is a name.
-	accept  func(*candidates.Mention) float32
-	closers []func()
+	scorer      rank.Scorer
+	closers     []func()
 }
 
 // New loads the router's part of an index. The workers stay the caller's to close.
@@ -77,43 +72,55 @@ func New(ctx context.Context, from *index.Index, workers Workers, settings Setti
 		return nil, err
 	}
 	p := &Pipeline{
-		modelDigest: from.ModelDigest, model: m, encoder: workers.Encoder,
+		modelDigest: from.ModelDigest, encoder: workers.Encoder,
 		kb:        rank.KB{Entities: from.Entities, MaxPopularity: from.MaxPopularity},
 		threshold: *cmp.Or(settings.Threshold, &m.Threshold),
-		sources:   cmp.Or(settings.Sources, candidates.All),
 	}
-	ranking := cmp.Or(settings.Ranking, LearntRanking)
-	if err := p.chooseRankers(ranking); err != nil {
+	sources, ranking := cmp.Or(settings.Sources, candidates.All), cmp.Or(settings.Ranking, rank.LearntRanking)
+	if p.scorer, err = rank.NewScorer(ranking, m, p.kb); err != nil {
 		return nil, err
 	}
-	knowledge := candidates.Knowledge{NameEncoder: m.Names, Searcher: FanOut{from.Digest(), workers.Shards}}
-	if knowledge.Lexicon, err = lexicon.Open(filepath.Join(root, index.LexiconFolder)); err != nil {
+	knowledge, err := openKnowledge(ctx, root, settings)
+	if err != nil {
 		return nil, err
 	}
+	knowledge.NameEncoder, knowledge.Searcher = m.Names, FanOut{from.Digest(), workers.Shards}
+	knowledge.DenseModel = m.Architecture == model.BELA
 	p.closers = []func(){knowledge.Close}
-	p.finder = candidates.NewFinder(knowledge, p.sources)
-	p.revision = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, from.Digest(), p.threshold, p.sources.Names(), ranking)))
+	p.finder = candidates.NewFinder(knowledge, sources)
+	identity := fmt.Appendln(nil, from.Digest(), p.threshold, sources.Names(), ranking)
+	for _, service := range p.finder.Services {
+		identity = fmt.Appendln(identity, service.Kind, service.URL, service.Edition)
+	}
+	p.revision = fmt.Sprintf("%.8x", sha256.Sum256(identity))
 	return p, nil
 }
 
-func (p *Pipeline) chooseRankers(ranking string) error {
-	switch ranking {
-	case LearntRanking:
-		p.rankMention, p.rankName = rank.Learnt(p.model.Ranker, p.kb), rank.Learnt(p.model.NameRanker, p.kb)
-		p.accept = func(m *candidates.Mention) float32 { return rank.Accept(p.model.Acceptor, m, p.kb) }
-		return errors.Join(
-			model.Fits("ranker", p.model.Ranker, rank.CandidateWidth, 1),
-			model.Fits("name ranker", p.model.NameRanker, rank.CandidateWidth, 1),
-			model.Fits("acceptor", p.model.Acceptor, rank.SpanWidth, 1))
-	case VotesRanking:
-		p.rankMention, p.rankName, p.accept = rank.Votes, rank.Votes, (*candidates.Mention).Certainty
-		return nil
+// openKnowledge opens the lexicon of an index that is fetched to root, and the outside services.
+func openKnowledge(ctx context.Context, root string, settings Settings) (k candidates.Knowledge, err error) {
+	for _, config := range settings.Services {
+		service, err := outside.Open(ctx, config, settings.Peers)
+		if err != nil {
+			return k, err
+		}
+		k.Services = append(k.Services, service)
 	}
-	return fault.Input("%q is not a ranking; choose %s or %s", ranking, LearntRanking, VotesRanking)
+	affixes, err := os.ReadFile(filepath.Join(root, index.AffixesFile))
+	if err != nil {
+		return k, err
+	}
+	if err := json.Unmarshal(affixes, &k.Affixes); err != nil {
+		return k, fmt.Errorf("reading %s: %w", index.AffixesFile, err)
+	}
+	k.Lexicon, err = lexicon.Open(filepath.Join(root, index.LexiconFolder))
+	return k, err
 }
 
 // Revision names the model, the index and the settings.
 func (p *Pipeline) Revision() string { return p.revision }
+
+// Threshold is the lowest score of a link, unless a request says otherwise.
+func (p *Pipeline) Threshold() float64 { return p.threshold }
 
 // KB describes the knowledge base as the rankers see it.
 func (p *Pipeline) KB() rank.KB { return p.kb }

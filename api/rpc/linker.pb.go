@@ -78,8 +78,14 @@ type LinkRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Documents []*Document            `protobuf:"bytes,1,rep,name=documents,proto3" json:"documents,omitempty"`
 	// From 0 to 1. Unset: the server's.
-	Threshold     *float64   `protobuf:"fixed64,2,opt,name=threshold,proto3,oneof" json:"threshold,omitempty"`
-	Offsets       OffsetUnit `protobuf:"varint,3,opt,name=offsets,proto3,enum=linkfleet.v1.OffsetUnit" json:"offsets,omitempty"`
+	Threshold *float64   `protobuf:"fixed64,2,opt,name=threshold,proto3,oneof" json:"threshold,omitempty"`
+	Offsets   OffsetUnit `protobuf:"varint,3,opt,name=offsets,proto3,enum=linkfleet.v1.OffsetUnit" json:"offsets,omitempty"`
+	// How many of each mention's candidates to list.
+	Candidates int32 `protobuf:"varint,4,opt,name=candidates,proto3" json:"candidates,omitempty"`
+	// Also return the names that were found and not linked.
+	Nil bool `protobuf:"varint,5,opt,name=nil,proto3" json:"nil,omitempty"`
+	// Find names without linking them.
+	DetectOnly    bool `protobuf:"varint,6,opt,name=detect_only,json=detectOnly,proto3" json:"detect_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -133,6 +139,27 @@ func (x *LinkRequest) GetOffsets() OffsetUnit {
 		return x.Offsets
 	}
 	return OffsetUnit_OFFSET_UNIT_UNSPECIFIED
+}
+
+func (x *LinkRequest) GetCandidates() int32 {
+	if x != nil {
+		return x.Candidates
+	}
+	return 0
+}
+
+func (x *LinkRequest) GetNil() bool {
+	if x != nil {
+		return x.Nil
+	}
+	return false
+}
+
+func (x *LinkRequest) GetDetectOnly() bool {
+	if x != nil {
+		return x.DetectOnly
+	}
+	return false
 }
 
 type Document struct {
@@ -255,7 +282,9 @@ type GivenMention struct {
 	// Exclusive.
 	End int32 `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
 	// Optional, such as "LOC" or "PER".
-	Type          string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
+	// If there are any, the only entities that it may mean. They all come back with scores.
+	Candidates    []string `protobuf:"bytes,4,rep,name=candidates,proto3" json:"candidates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -309,6 +338,13 @@ func (x *GivenMention) GetType() string {
 		return x.Type
 	}
 	return ""
+}
+
+func (x *GivenMention) GetCandidates() []string {
+	if x != nil {
+		return x.Candidates
+	}
+	return nil
 }
 
 type LinkResponse struct {
@@ -431,12 +467,16 @@ type Mention struct {
 	Start int32                  `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
 	End   int32                  `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
 	Text  string                 `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
-	// Unset for a given span whose best entity scores below the threshold.
+	// Unset if there is no candidate, or the best is below the threshold.
 	Entity *string `protobuf:"bytes,4,opt,name=entity,proto3,oneof" json:"entity,omitempty"`
 	Label  string  `protobuf:"bytes,5,opt,name=label,proto3" json:"label,omitempty"`
 	Score  float64 `protobuf:"fixed64,6,opt,name=score,proto3" json:"score,omitempty"`
 	// The candidate sources that proposed the entity.
-	Sources       []string `protobuf:"bytes,7,rep,name=sources,proto3" json:"sources,omitempty"`
+	Sources []string `protobuf:"bytes,7,rep,name=sources,proto3" json:"sources,omitempty"`
+	// The chance that a span that was not given is a name at all.
+	MentionScore float64 `protobuf:"fixed64,8,opt,name=mention_score,json=mentionScore,proto3" json:"mention_score,omitempty"`
+	// Best first.
+	Candidates    []*Candidate `protobuf:"bytes,9,rep,name=candidates,proto3" json:"candidates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,15 +560,103 @@ func (x *Mention) GetSources() []string {
 	return nil
 }
 
+func (x *Mention) GetMentionScore() float64 {
+	if x != nil {
+		return x.MentionScore
+	}
+	return 0
+}
+
+func (x *Mention) GetCandidates() []*Candidate {
+	if x != nil {
+		return x.Candidates
+	}
+	return nil
+}
+
+type Candidate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entity        string                 `protobuf:"bytes,1,opt,name=entity,proto3" json:"entity,omitempty"`
+	Label         string                 `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	Score         float64                `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
+	Sources       []string               `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Candidate) Reset() {
+	*x = Candidate{}
+	mi := &file_api_rpc_linker_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Candidate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Candidate) ProtoMessage() {}
+
+func (x *Candidate) ProtoReflect() protoreflect.Message {
+	mi := &file_api_rpc_linker_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Candidate.ProtoReflect.Descriptor instead.
+func (*Candidate) Descriptor() ([]byte, []int) {
+	return file_api_rpc_linker_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Candidate) GetEntity() string {
+	if x != nil {
+		return x.Entity
+	}
+	return ""
+}
+
+func (x *Candidate) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Candidate) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+func (x *Candidate) GetSources() []string {
+	if x != nil {
+		return x.Sources
+	}
+	return nil
+}
+
 var File_api_rpc_linker_proto protoreflect.FileDescriptor
 
 const file_api_rpc_linker_proto_rawDesc = "" +
 	"\n" +
-	"\x14api/rpc/linker.proto\x12\flinkfleet.v1\"\xa8\x01\n" +
+	"\x14api/rpc/linker.proto\x12\flinkfleet.v1\"\xfb\x01\n" +
 	"\vLinkRequest\x124\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x16.linkfleet.v1.DocumentR\tdocuments\x12!\n" +
 	"\tthreshold\x18\x02 \x01(\x01H\x00R\tthreshold\x88\x01\x01\x122\n" +
-	"\aoffsets\x18\x03 \x01(\x0e2\x18.linkfleet.v1.OffsetUnitR\aoffsetsB\f\n" +
+	"\aoffsets\x18\x03 \x01(\x0e2\x18.linkfleet.v1.OffsetUnitR\aoffsets\x12\x1e\n" +
+	"\n" +
+	"candidates\x18\x04 \x01(\x05R\n" +
+	"candidates\x12\x10\n" +
+	"\x03nil\x18\x05 \x01(\bR\x03nil\x12\x1f\n" +
+	"\vdetect_only\x18\x06 \x01(\bR\n" +
+	"detectOnlyB\f\n" +
 	"\n" +
 	"_threshold\"u\n" +
 	"\bDocument\x12\x0e\n" +
@@ -537,18 +665,21 @@ const file_api_rpc_linker_proto_rawDesc = "" +
 	"\x04lang\x18\x03 \x01(\tR\x04lang\x121\n" +
 	"\x05given\x18\x04 \x01(\v2\x1b.linkfleet.v1.GivenMentionsR\x05given\"G\n" +
 	"\rGivenMentions\x126\n" +
-	"\bmentions\x18\x01 \x03(\v2\x1a.linkfleet.v1.GivenMentionR\bmentions\"J\n" +
+	"\bmentions\x18\x01 \x03(\v2\x1a.linkfleet.v1.GivenMentionR\bmentions\"j\n" +
 	"\fGivenMention\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x12\n" +
-	"\x04type\x18\x03 \x01(\tR\x04type\"f\n" +
+	"\x04type\x18\x03 \x01(\tR\x04type\x12\x1e\n" +
+	"\n" +
+	"candidates\x18\x04 \x03(\tR\n" +
+	"candidates\"f\n" +
 	"\fLinkResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12:\n" +
 	"\tdocuments\x18\x02 \x03(\v2\x1c.linkfleet.v1.LinkedDocumentR\tdocuments\"o\n" +
 	"\x0eLinkedDocument\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
 	"\bmentions\x18\x02 \x03(\v2\x15.linkfleet.v1.MentionR\bmentions\x12\x1a\n" +
-	"\bdegraded\x18\x03 \x03(\tR\bdegraded\"\xb3\x01\n" +
+	"\bdegraded\x18\x03 \x03(\tR\bdegraded\"\x91\x02\n" +
 	"\aMention\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x12\n" +
@@ -556,8 +687,17 @@ const file_api_rpc_linker_proto_rawDesc = "" +
 	"\x06entity\x18\x04 \x01(\tH\x00R\x06entity\x88\x01\x01\x12\x14\n" +
 	"\x05label\x18\x05 \x01(\tR\x05label\x12\x14\n" +
 	"\x05score\x18\x06 \x01(\x01R\x05score\x12\x18\n" +
-	"\asources\x18\a \x03(\tR\asourcesB\t\n" +
-	"\a_entity*V\n" +
+	"\asources\x18\a \x03(\tR\asources\x12#\n" +
+	"\rmention_score\x18\b \x01(\x01R\fmentionScore\x127\n" +
+	"\n" +
+	"candidates\x18\t \x03(\v2\x17.linkfleet.v1.CandidateR\n" +
+	"candidatesB\t\n" +
+	"\a_entity\"i\n" +
+	"\tCandidate\x12\x16\n" +
+	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\x12\x14\n" +
+	"\x05score\x18\x03 \x01(\x01R\x05score\x12\x18\n" +
+	"\asources\x18\x04 \x03(\tR\asources*V\n" +
 	"\n" +
 	"OffsetUnit\x12\x1b\n" +
 	"\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x14\n" +
@@ -579,7 +719,7 @@ func file_api_rpc_linker_proto_rawDescGZIP() []byte {
 }
 
 var file_api_rpc_linker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_api_rpc_linker_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_api_rpc_linker_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_api_rpc_linker_proto_goTypes = []any{
 	(OffsetUnit)(0),        // 0: linkfleet.v1.OffsetUnit
 	(*LinkRequest)(nil),    // 1: linkfleet.v1.LinkRequest
@@ -589,6 +729,7 @@ var file_api_rpc_linker_proto_goTypes = []any{
 	(*LinkResponse)(nil),   // 5: linkfleet.v1.LinkResponse
 	(*LinkedDocument)(nil), // 6: linkfleet.v1.LinkedDocument
 	(*Mention)(nil),        // 7: linkfleet.v1.Mention
+	(*Candidate)(nil),      // 8: linkfleet.v1.Candidate
 }
 var file_api_rpc_linker_proto_depIdxs = []int32{
 	2, // 0: linkfleet.v1.LinkRequest.documents:type_name -> linkfleet.v1.Document
@@ -597,13 +738,14 @@ var file_api_rpc_linker_proto_depIdxs = []int32{
 	4, // 3: linkfleet.v1.GivenMentions.mentions:type_name -> linkfleet.v1.GivenMention
 	6, // 4: linkfleet.v1.LinkResponse.documents:type_name -> linkfleet.v1.LinkedDocument
 	7, // 5: linkfleet.v1.LinkedDocument.mentions:type_name -> linkfleet.v1.Mention
-	1, // 6: linkfleet.v1.Linker.Link:input_type -> linkfleet.v1.LinkRequest
-	5, // 7: linkfleet.v1.Linker.Link:output_type -> linkfleet.v1.LinkResponse
-	7, // [7:8] is the sub-list for method output_type
-	6, // [6:7] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	8, // 6: linkfleet.v1.Mention.candidates:type_name -> linkfleet.v1.Candidate
+	1, // 7: linkfleet.v1.Linker.Link:input_type -> linkfleet.v1.LinkRequest
+	5, // 8: linkfleet.v1.Linker.Link:output_type -> linkfleet.v1.LinkResponse
+	8, // [8:9] is the sub-list for method output_type
+	7, // [7:8] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_api_rpc_linker_proto_init() }
@@ -619,7 +761,7 @@ func file_api_rpc_linker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_api_rpc_linker_proto_rawDesc), len(file_api_rpc_linker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

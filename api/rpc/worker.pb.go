@@ -881,14 +881,16 @@ type Match struct {
 	Entity     string                 `protobuf:"bytes,1,opt,name=entity,proto3" json:"entity,omitempty"`
 	Label      string                 `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
 	Popularity float32                `protobuf:"fixed32,3,opt,name=popularity,proto3" json:"popularity,omitempty"`
-	// Of the mention with the entity's label.
+	// Of the mention with the entity's label or, in an imported index, their inner product.
 	Cosine float32 `protobuf:"fixed32,4,opt,name=cosine,proto3" json:"cosine,omitempty"`
 	// Of the mention's context with the entity's label and description.
 	ContextCosine float32 `protobuf:"fixed32,5,opt,name=context_cosine,json=contextCosine,proto3" json:"context_cosine,omitempty"`
 	// Of the mention's name vector with the entity's closest name.
 	NameCosine float32 `protobuf:"fixed32,6,opt,name=name_cosine,json=nameCosine,proto3" json:"name_cosine,omitempty"`
 	// The entity's closest names, romanised, best first.
-	Names         []string `protobuf:"bytes,7,rep,name=names,proto3" json:"names,omitempty"`
+	Names []string `protobuf:"bytes,7,rep,name=names,proto3" json:"names,omitempty"`
+	// In an imported index, the entity's vector, if it is the probe's best in this shard.
+	Vector        []float32 `protobuf:"fixed32,8,rep,packed,name=vector,proto3" json:"vector,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -972,6 +974,13 @@ func (x *Match) GetNames() []string {
 	return nil
 }
 
+func (x *Match) GetVector() []float32 {
+	if x != nil {
+		return x.Vector
+	}
+	return nil
+}
+
 var File_api_rpc_worker_proto protoreflect.FileDescriptor
 
 const file_api_rpc_worker_proto_rawDesc = "" +
@@ -1026,7 +1035,7 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\x0fCompareResponse\x12/\n" +
 	"\aresults\x18\x01 \x03(\v2\x15.linkfleet.v1.MatchesR\aresults\"8\n" +
 	"\aMatches\x12-\n" +
-	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xcb\x01\n" +
+	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xe3\x01\n" +
 	"\x05Match\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x1e\n" +
@@ -1037,7 +1046,8 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\x0econtext_cosine\x18\x05 \x01(\x02R\rcontextCosine\x12\x1f\n" +
 	"\vname_cosine\x18\x06 \x01(\x02R\n" +
 	"nameCosine\x12\x14\n" +
-	"\x05names\x18\a \x03(\tR\x05names*C\n" +
+	"\x05names\x18\a \x03(\tR\x05names\x12\x16\n" +
+	"\x06vector\x18\b \x03(\x02R\x06vector*C\n" +
 	"\x05Space\x12\x15\n" +
 	"\x11SPACE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSPACE_ENTITIES\x10\x01\x12\x0f\n" +

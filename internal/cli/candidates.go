@@ -15,8 +15,7 @@ import (
 func candidatesCommand() *cobra.Command {
 	var pipeline pipelineFlags
 	var out output
-	var lang string
-	var k int
+	var options router.NameOptions
 	command := &cobra.Command{
 		Use:     "candidates --index DIR [FILE...]",
 		Short:   "List the entities that names may mean",
@@ -25,10 +24,11 @@ func candidatesCommand() *cobra.Command {
 	}
 	pipeline.register(command)
 	out.register(command)
-	command.Flags().StringVar(&lang, "lang", "", "the names' language")
-	command.Flags().IntVarP(&k, "top", "k", 10, "how many candidates to list for each name")
+	command.Flags().StringVar(&options.Lang, "lang", "", "the names' language")
+	command.Flags().StringVar(&options.Type, "type", "", "what kind of names they are; only for LOC are map services asked")
+	command.Flags().IntVarP(&options.K, "top", "k", 10, "how many candidates to list for each name")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := router.CheckK(k); err != nil {
+		if err := router.CheckK(options.K); err != nil {
 			return err
 		}
 		if err := out.start(command); err != nil {
@@ -44,7 +44,7 @@ func candidatesCommand() *cobra.Command {
 				return eachInput(command, args, func(name string, r io.Reader) error { return readNames(name, r, yield) })
 			},
 			func(ctx context.Context, names []string) ([]router.Listing, error) {
-				return p.Candidates(ctx, lang, names, k)
+				return p.Candidates(ctx, names, options)
 			},
 			out.listings)
 	}

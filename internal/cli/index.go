@@ -15,7 +15,7 @@ import (
 )
 
 func indexCommand() *cobra.Command {
-	return group("index", "Build and inspect indexes", buildCommand(), inspectCommand(), prepareCommand(), encodeCommand(), finalizeCommand())
+	return group("index", "Build and inspect indexes", buildCommand(), importIndexCommand(), inspectCommand(), prepareCommand(), encodeCommand(), finalizeCommand())
 }
 
 func buildCommand() *cobra.Command {
@@ -35,12 +35,20 @@ func buildCommand() *cobra.Command {
 }
 
 func buildFlags(command *cobra.Command, options *indexer.Options, out *string) *cobra.Command {
+	command.Flags().StringVar(&options.Model, "model", model.Default, "small, base, or a model folder")
+	command.Flags().StringVar(&options.Base, "base", "", "an earlier index, whose vectors are reused for unchanged entities")
+	return required(sourceFlags(command, options, out), "kb")
+}
+
+// sourceFlags are those that a build shares with an import.
+func sourceFlags(command *cobra.Command, options *indexer.Options, out *string) *cobra.Command {
 	flags := command.Flags()
 	flags.StringArrayVar(&options.KB, "kb", nil, "a file or folder of entities, as JSON Lines, CSV or TSV; repeatable")
-	flags.StringVar(&options.Model, "model", model.Default, "small, base, or a model folder")
+	flags.StringArrayVar(&options.Links, "links", nil, "linked documents or Wikipedia dumps, whose link texts become names and priors; repeatable")
+	flags.StringArrayVar(&options.QueryLogs, "query-log", nil, "a table of query, entity and count; repeatable")
+	flags.StringArrayVar(&options.Morphology, "morphology", nil, "a table of lang, prefix, suffix and replacement, to add to the rules built in; repeatable")
 	flags.IntVar(&options.Shards, "shards", 0, "how many shards (default: one for each 2 million entities)")
-	flags.StringVar(&options.Base, "base", "", "an earlier index, whose vectors are reused for unchanged entities")
-	return required(outFlag(command, out), "kb")
+	return outFlag(command, out)
 }
 
 func outFlag(command *cobra.Command, out *string) *cobra.Command {

@@ -17,6 +17,7 @@ func linkCommand() *cobra.Command {
 	var pipeline pipelineFlags
 	var out output
 	var form, offsets, lang string
+	var options router.Options
 	command := &cobra.Command{
 		Use:   "link --index DIR [FILE...]",
 		Short: "Link the names in documents",
@@ -31,15 +32,16 @@ func linkCommand() *cobra.Command {
 	command.Flags().StringVar(&form, "input", autoInput, "jsonl, text, or auto to tell by the file's name and first line")
 	command.Flags().StringVar(&offsets, "offsets", "codepoints", "what offsets count: codepoints, utf8 or utf16")
 	command.Flags().StringVar(&lang, "lang", "", "the language of documents that name none")
+	command.Flags().IntVarP(&options.Candidates, "candidates", "k", 0, "how many of each mention's candidates to list")
+	command.Flags().BoolVar(&options.NIL, "nil", false, "also return the names that are found and not linked")
+	command.Flags().BoolVar(&options.DetectOnly, "detect-only", false, "find names without linking them")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if !slices.Contains([]string{autoInput, jsonInput, textInput}, form) {
 			return fault.Input("--input cannot be %q; choose auto, jsonl or text", form)
 		}
 		unit, err := router.ParseUnit(offsets)
-		if err != nil {
-			return err
-		}
-		if err := out.start(command); err != nil {
+		options.Offsets, options.Threshold = unit, pipeline.settings.Threshold
+		if err := cmp.Or(err, options.Check(), out.start(command)); err != nil {
 			return err
 		}
 		p, err := pipeline.open(command)
@@ -57,7 +59,7 @@ func linkCommand() *cobra.Command {
 			},
 			func(ctx context.Context, next placed) (answer, error) {
 				next.Lang = cmp.Or(next.Lang, lang)
-				linked, err := p.Link(ctx, next.Document, router.Options{Offsets: unit})
+				linked, err := p.Link(ctx, next.Document, options)
 				if err != nil {
 					return answer{}, next.explain(err)
 				}

@@ -57,11 +57,11 @@ func (o *output) linked(text string, linked router.Linked, unit router.Unit) err
 	var marked, table strings.Builder
 	ruler, shown := router.NewRuler(text, unit), 0
 	for _, link := range linked.Mentions {
-		if link.Entity == nil {
-			fmt.Fprintf(&table, "  %s → no entity\n", inert(link.Text))
-			continue
+		verdict := "no entity"
+		if link.Entity != nil {
+			verdict = o.entity(link.Label, *link.Entity, link.Score)
 		}
-		fmt.Fprintf(&table, "  %s → %s\n", inert(link.Text), o.entity(link.Label, *link.Entity, link.Score))
+		fmt.Fprintf(&table, "  %s → %s\n%s", inert(link.Text), verdict, o.candidates("    ", link.Candidates))
 		if start, _ := ruler.Byte(link.Start); start >= shown { // Given spans may overlap.
 			marked.WriteString(inert(text[shown:start]) + o.styled(highlighted, "["+inert(link.Text)+"]"))
 			shown = start + len(link.Text)
@@ -81,13 +81,18 @@ func (o *output) listings(listings []router.Listing) error {
 			continue
 		}
 		fmt.Fprintln(&lines, o.styled(highlighted, inert(listing.Name)))
-		for _, c := range listing.Candidates {
-			fmt.Fprintf(&lines, "  %s  %s\n", o.entity(c.Label, c.Entity, c.Score), o.styled(faint, strings.Join(c.Sources, ", ")))
-		}
-		fmt.Fprintln(&lines, o.degraded(listing.Degraded))
+		fmt.Fprintln(&lines, o.candidates("  ", listing.Candidates)+o.degraded(listing.Degraded))
 	}
 	_, err := io.WriteString(o.w, lines.String())
 	return err
+}
+
+func (o *output) candidates(indent string, list []router.Candidate) string {
+	var lines strings.Builder
+	for _, c := range list {
+		fmt.Fprintf(&lines, "%s%s  %s\n", indent, o.entity(c.Label, c.Entity, c.Score), o.styled(faint, strings.Join(c.Sources, ", ")))
+	}
+	return lines.String()
 }
 
 func (o *output) entity(label, id string, score float64) string {

@@ -31,7 +31,7 @@ func Main() int {
 	started := false
 	root := New()
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		err := command.ValidateRequiredFlags()
+		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 		started = err == nil
 		return err
 	}
@@ -61,7 +61,7 @@ func New() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(indexCommand(), linkCommand(), candidatesCommand(), serveCommand(), trainCommand(), modelCommand())
+	root.AddCommand(indexCommand(), linkCommand(), candidatesCommand(), serveCommand(), evalCommand(), trainCommand(), modelCommand(), wikipediaCommand())
 	return root
 }
 

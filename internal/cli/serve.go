@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"net"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/server"
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/api"
+	"github.com/linkfleet/linkfleet/router/outside"
 	"github.com/linkfleet/linkfleet/worker"
 	"github.com/linkfleet/linkfleet/worker/encoder"
 	"github.com/linkfleet/linkfleet/worker/shard"
@@ -122,7 +124,7 @@ func serveShardCommand() *cobra.Command {
 
 func serveRouterCommand() *cobra.Command {
 	var pipeline pipelineFlags
-	var encoderTarget string
+	var encoderTarget, peers string
 	var shardTargets []string
 	command := role(&cobra.Command{
 		Use:     "router --index DIR --encoder TARGET --shard TARGET...",
@@ -142,6 +144,13 @@ func serveRouterCommand() *cobra.Command {
 				workers.Shards = append(workers.Shards, remote)
 			}
 		}
+		if peers != "" {
+			var err error
+			pipeline.settings.Peers, err = outside.JoinPeers(ctx, func(ctx context.Context) ([]string, error) { return net.DefaultResolver.LookupHost(ctx, peers) })
+			if err != nil {
+				return err
+			}
+		}
 		p, err := router.New(ctx, from, workers, pipeline.settings)
 		if err != nil {
 			return err
@@ -156,6 +165,7 @@ func serveRouterCommand() *cobra.Command {
 	pipeline.registerThreshold(command)
 	command.Flags().StringVar(&encoderTarget, "encoder", "", "the encoders' host and port; calls are spread over all the host's addresses")
 	command.Flags().StringArrayVar(&shardTargets, "shard", nil, "a shard's host and port; repeat for each shard, in order")
+	command.Flags().StringVar(&peers, "peers", "", "a host name with an address for each router that shares the rates of the outside services")
 	return required(command, "encoder", "shard")
 }
 

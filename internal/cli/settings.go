@@ -8,6 +8,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/candidates"
+	"github.com/linkfleet/linkfleet/router/rank"
 )
 
 // pipelineFlags are the flags of every command that runs the pipeline.
@@ -21,7 +22,9 @@ func (p *pipelineFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.Var(&p.settings.Sources, "sources",
 		"the candidate sources to use, or with a minus those to leave out (default: all of "+new(candidates.All).String()+")")
-	flags.StringVar(&p.settings.Ranking, "ranking", router.LearntRanking, "learnt, or votes for the number of sources times the cosine")
+	flags.Var(&p.settings.Services, "service",
+		"an outside service to ask about unsure names, such as kind=searxng,url=https://searx.example/search; repeatable")
+	flags.StringVar(&p.settings.Ranking, "ranking", rank.LearntRanking, "learnt, or votes for the number of sources times the cosine")
 }
 
 func (p *pipelineFlags) registerThreshold(command *cobra.Command) {

@@ -26,11 +26,16 @@ const (
 	LexiconFolder = "lexicon/"
 )
 
+// AffixesFile holds the morphological rules, as JSON.
+const AffixesFile = LexiconFolder + "affixes.json"
+
 // Files of a shard, below its ShardFolder.
 const (
 	EntityTable = "entities.safetensors"
 	EntityIndex = "entities.faiss"
 	NameIndex   = "names.faiss"
+	// ImportedVectors is there only if Manifest.Imported is set.
+	ImportedVectors = "imported.f32"
 )
 
 // ShardFolder is the folder of the i-th shard.
@@ -47,6 +52,8 @@ type Manifest struct {
 	ModelDigest string `json:"modelDigest"`
 	Dimension   int    `json:"dimension"`
 	Entities    int    `json:"entities"`
+	// Imported is set if the entity vectors came with the model, and are compared by inner product.
+	Imported bool `json:"imported,omitempty"`
 	// MaxPopularity lets the ranker read popularity on any KB's own scale.
 	MaxPopularity      float64 `json:"maxPopularity"`
 	Shards             []Shard `json:"shards"`

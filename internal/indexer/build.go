@@ -25,6 +25,9 @@ const MaxShards = 256
 type Options struct {
 	// KB lists files and folders of entities.
 	KB []string
+	// Links lists linked documents and Wikipedia dumps, QueryLogs tables of
+	// searches, and Morphology tables of affixes. All are optional.
+	Links, QueryLogs, Morphology []string
 	// Model is a preset or a model folder.
 	Model string
 	// Shards is derived from the number of entities if it is 0.
@@ -35,7 +38,18 @@ type Options struct {
 
 // Build writes an index to a location. Until it succeeds, an index that is
 // there already stays as it is.
-func Build(ctx context.Context, location string, options Options) (manifest *index.Manifest, err error) {
+func Build(ctx context.Context, location string, options Options) (*index.Manifest, error) {
+	return build(ctx, location, func(out *store.Store) error {
+		plan, err := Prepare(ctx, out, options)
+		for shard := 0; err == nil && shard < plan.Shards; shard++ {
+			err = Encode(ctx, out, shard)
+		}
+		return err
+	})
+}
+
+// build finalises what writeShards leaves at a location, or removes it if anything fails.
+func build(ctx context.Context, location string, writeShards func(*store.Store) error) (manifest *index.Manifest, err error) {
 	out, err := store.Open(ctx, location)
 	if err != nil {
 		return nil, err
@@ -56,14 +70,8 @@ func Build(ctx context.Context, location string, options Options) (manifest *ind
 			}
 		}
 	}()
-	plan, err := Prepare(ctx, out, options)
-	if err != nil {
+	if err := writeShards(out); err != nil {
 		return nil, err
-	}
-	for shard := range plan.Shards {
-		if err := Encode(ctx, out, shard); err != nil {
-			return nil, err
-		}
 	}
 	return Finalize(ctx, out)
 }
@@ -108,8 +116,9 @@ func nextFolder(ctx context.Context, out *store.Store) (index.Folder, error) {
 
 // What the steps pass to one another. Finalize removes it.
 const (
-	workFolder = "work/"
-	planFile   = workFolder + "plan.json"
+	workFolder   = "work/"
+	planFile     = workFolder + "plan.json"
+	usageRunFile = workFolder + "lexicon-usage.run"
 )
 
 func partFile(shard int) string   { return fmt.Sprintf("%spart-%d.gob", workFolder, shard) }
@@ -120,12 +129,15 @@ func reportFile(shard int) string { return fmt.Sprintf("%sshard-%d.json", workFo
 type Plan struct {
 	Entities, Shards, Dimension int
 	MaxPopularity               float64
+	Imported                    bool
 	// Base is the index whose vectors can be reused, or "".
 	Base string
 	// Files are those of the index that Prepare wrote.
 	Files index.Files
 	// Parts has each shard's entities.
 	Parts index.Files
+	// UsageRun is the part of the lexicon that comes from links and search logs.
+	UsageRun index.File
 }
 
 // shardReport is what Encode made.

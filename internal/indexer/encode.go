@@ -19,6 +19,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/internal/progress"
 	"github.com/linkfleet/linkfleet/internal/store"
 )
@@ -38,7 +39,7 @@ func Encode(ctx context.Context, out *store.Store, shard int) error {
 	if shard < 0 || shard >= plan.Shards {
 		return fault.Input("there is no shard %d: the build has shards 0 to %d", shard, plan.Shards-1)
 	}
-	which := fmt.Sprintf("shard %d of %d", shard+1, plan.Shards)
+	which := describeShard(shard, plan)
 	rows, run, err := readPart(ctx, folder, plan.Parts[shard], shard, which)
 	if err != nil {
 		return err
@@ -47,28 +48,37 @@ func Encode(ctx context.Context, out *store.Store, shard int) error {
 	if err != nil {
 		return err
 	}
+	report := shardReport{Run: run, Files: make(index.Files, 1)}
+	if report.Files[0], err = writeSearchIndex(ctx, folder, plan, shard, index.EntityIndex, addPacked(ctx, vectors.Labels)); err != nil {
+		return err
+	}
+	return finishShard(ctx, folder, plan, shard, rows, vectors, report)
+}
 
-	report := shardReport{Run: run, Files: make(index.Files, 3)}
+func describeShard(shard int, plan *Plan) string {
+	return fmt.Sprintf("shard %d of %d", shard+1, plan.Shards)
+}
+
+// finishShard writes a shard's table and name index, and then its report, which marks it as built.
+func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int, rows []entitytable.Entity, vectors entitytable.Vectors, report shardReport) error {
+	vectors.NameDim = names.Dim
+	var table, search index.File
 	group, writing := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		report.Files[0], err = folder.Write(writing, index.ShardFolder(shard)+index.EntityTable,
-			func(w io.Writer) error { return entitytable.Write(w, rows, vectors) })
+		table, err = folder.Write(writing, index.ShardFolder(shard)+index.EntityTable, func(w io.Writer) error { return entitytable.Write(w, rows, vectors) })
 		return err
 	})
 	group.Go(func() (err error) {
-		report.Files[1], err = writeSearchIndex(writing, folder, plan, shard, index.EntityIndex, vectors.Labels)
-		return err
-	})
-	group.Go(func() (err error) {
-		report.Files[2], err = writeSearchIndex(writing, folder, plan, shard, index.NameIndex, vectors.Names)
+		search, err = writeSearchIndex(writing, folder, plan, shard, index.NameIndex, addPacked(writing, vectors.Names))
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	report.Shard = index.Shard{Entities: len(rows), Names: len(vectors.Names) / vectors.NameDim,
-		MemoryBytes: report.Files.Size() + processBytes}
-	return writeJSON(ctx, out, folder.Key(reportFile(shard)), report)
+	report.Files = append(report.Files, table, search)
+	report.Entities, report.Names = len(rows), len(vectors.Names)/names.Dim
+	report.MemoryBytes += report.Files.Size() + processBytes
+	return writeJSON(ctx, folder.Store, folder.Key(reportFile(shard)), report)
 }
 
 // readPart returns a shard's rows in id order, and writes its run of the lexicon.
@@ -111,7 +121,11 @@ func readPart(ctx context.Context, folder index.Folder, part index.File, shard i
 }
 
 func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []entitytable.Entity, which string) (entitytable.Vectors, error) {
-	vectorizer, err := openVectorizer(ctx, folder, plan.Files)
+	m, err := loadModel(ctx, folder, plan.Files)
+	if err != nil {
+		return entitytable.Vectors{}, err
+	}
+	vectorizer, err := openVectorizer(m)
 	if err != nil {
 		return entitytable.Vectors{}, err
 	}
@@ -123,12 +137,13 @@ func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []
 	if base != nil {
 		defer base.close()
 	}
-	return vectorizer.vectorize(ctx, "Encoding entities, "+which, rows, base)
+	vectors, err := vectorizer.vectorize(ctx, "Encoding entities, "+which, rows, base)
+	vectors.Names = encodeNames(m.Names, rows)
+	return vectors, err
 }
 
 // writeSearchIndex fills a copy of the shared quantiser with a shard's vectors.
-func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shard int, name string, packed []byte) (index.File, error) {
-	const vectorsAtOnce = 32 << 10
+func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shard int, name string, fill func(*faiss.Index) error) (index.File, error) {
 	root, err := folder.Fetch(ctx, plan.Files.Under(quantizerFolder+name))
 	if err != nil {
 		return index.File{}, err
@@ -138,10 +153,22 @@ func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shar
 		return index.File{}, err
 	}
 	defer vectors.Close()
-	for chunk := range slices.Chunk(packed, vectorsAtOnce*vectors.Dim()) {
-		if err := errors.Join(ctx.Err(), vectors.Add(unpack(chunk, vectors.Dim()))); err != nil {
-			return index.File{}, err
-		}
+	if err := fill(vectors); err != nil {
+		return index.File{}, err
 	}
 	return folder.Write(ctx, index.ShardFolder(shard)+name, vectors.Write)
+}
+
+// vectorsAtOnce is how many vectors are unpacked, or read, for one call of FAISS.
+const vectorsAtOnce = 32 << 10
+
+func addPacked(ctx context.Context, packed []byte) func(*faiss.Index) error {
+	return func(search *faiss.Index) error {
+		for chunk := range slices.Chunk(packed, vectorsAtOnce*search.Dim()) {
+			if err := errors.Join(ctx.Err(), search.Add(unpack(chunk, search.Dim()))); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }

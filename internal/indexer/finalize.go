@@ -50,9 +50,9 @@ func Finalize(ctx context.Context, out *store.Store) (*index.Manifest, error) {
 func publish(ctx context.Context, folder index.Folder, plan *Plan) error {
 	manifest := index.Manifest{
 		FormatVersion: index.FormatVersion, Folder: folder.Name, ModelDigest: plan.Files.Under(index.ModelFolder).Digest(),
-		Dimension: plan.Dimension, Entities: plan.Entities, MaxPopularity: plan.MaxPopularity, Files: plan.Files,
+		Dimension: plan.Dimension, Entities: plan.Entities, MaxPopularity: plan.MaxPopularity, Imported: plan.Imported, Files: plan.Files,
 	}
-	var runs index.Files
+	runs := index.Files{plan.UsageRun}
 	for shard := range plan.Shards {
 		report, err := readJSON[shardReport](ctx, folder, reportFile(shard))
 		if errors.Is(err, fs.ErrNotExist) {

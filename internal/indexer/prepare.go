@@ -1,6 +1,7 @@
 package indexer
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -18,14 +19,8 @@ const entitiesPerShard = 2_000_000
 // Prepare reads the KB once, checks and partitions it, copies the model into the
 // index and trains the quantisers that all shards share.
 func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, error) {
-	if options.Shards < 0 || options.Shards > MaxShards {
-		return nil, fault.Input("an index cannot have %d shards; choose 1 to %d", options.Shards, MaxShards)
-	}
-	folder, err := nextFolder(ctx, out)
+	folder, err := startFolder(ctx, out, options.Shards)
 	if err != nil {
-		return nil, err
-	}
-	if err := folder.Remove(ctx, ""); err != nil {
 		return nil, err
 	}
 	// The KB comes first: most mistakes are in it, and the model may be a long download.
@@ -34,15 +29,11 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 		return nil, err
 	}
 	defer entities.close()
-	plan := &Plan{Entities: entities.count, Shards: options.Shards, MaxPopularity: entities.maxPopularity}
-	if plan.Shards == 0 {
-		plan.Shards = min(MaxShards, (plan.Entities+entitiesPerShard-1)/entitiesPerShard)
-	}
-
-	if plan.Files, err = copyModel(ctx, folder, options.Model); err != nil {
+	plan, m, err := startPlan(ctx, folder, options, entities, entities.count)
+	if err != nil {
 		return nil, err
 	}
-	vectorizer, err := openVectorizer(ctx, folder, plan.Files)
+	vectorizer, err := openVectorizer(m)
 	if err != nil {
 		return nil, err
 	}
@@ -61,13 +52,43 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
-	quantizers, err := writeQuantizers(ctx, folder, plan, sample, vectorizer, base)
-	if err != nil {
+	if err := writeQuantizers(ctx, folder, plan, rowsOf(sample), vectorizer, base); err != nil {
 		return nil, err
 	}
-	plan.Files = append(plan.Files, quantizers...)
+	return plan, writePlan(ctx, folder, plan)
+}
+
+// startFolder empties the folder that a new build fills.
+func startFolder(ctx context.Context, out *store.Store, shards int) (index.Folder, error) {
+	if shards < 0 || shards > MaxShards {
+		return index.Folder{}, fault.Input("an index cannot have %d shards; choose 1 to %d", shards, MaxShards)
+	}
+	folder, err := nextFolder(ctx, out)
+	if err != nil {
+		return folder, err
+	}
+	return folder, folder.Remove(ctx, "")
+}
+
+// startPlan fixes the shard count, and stores what does not depend on it: the usage and the model.
+func startPlan(ctx context.Context, folder index.Folder, options Options, entities *spool, count int) (*Plan, *model.Model, error) {
+	plan := &Plan{Entities: count, MaxPopularity: entities.maxPopularity}
+	plan.Shards = cmp.Or(options.Shards, min(MaxShards, (count+entitiesPerShard-1)/entitiesPerShard))
+	if err := writeUsage(ctx, options, entities, folder, plan); err != nil {
+		return nil, nil, err
+	}
+	files, err := copyModel(ctx, folder, options.Model)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan.Files = append(plan.Files, files...)
+	m, err := loadModel(ctx, folder, plan.Files)
+	return plan, m, err
+}
+
+func writePlan(ctx context.Context, folder index.Folder, plan *Plan) error {
 	plan.Files.Sort()
-	return plan, writeJSON(ctx, out, folder.Key(planFile), plan)
+	return writeJSON(ctx, folder.Store, folder.Key(planFile), plan)
 }
 
 func copyModel(ctx context.Context, folder index.Folder, reference string) (files index.Files, err error) {
@@ -84,4 +105,13 @@ func copyModel(ctx context.Context, folder index.Folder, reference string) (file
 func fetch(ctx context.Context, from index.Folder, file index.File) (string, error) {
 	root, err := from.Fetch(ctx, index.Files{file})
 	return filepath.Join(root, file.Name), err
+}
+
+// loadModel reads the model that a build has copied.
+func loadModel(ctx context.Context, folder index.Folder, files index.Files) (*model.Model, error) {
+	root, err := folder.Fetch(ctx, files.Under(index.ModelFolder))
+	if err != nil {
+		return nil, err
+	}
+	return model.Load(filepath.Join(root, index.ModelFolder))
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/linkfleet/linkfleet/internal/entitytable"
 	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/index"
-	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/internal/parallel"
@@ -29,10 +28,12 @@ const (
 	pointsPerList = 42
 	// How many lists a search visits. Name vectors cluster less well, and are a third the size.
 	entityProbes, nameProbes = 24, 64
+	// importedProbes is higher, as kNN is then the only source of candidates.
+	importedProbes = 128
 )
 
 func listCount(vectors int) int {
-	return 1 << int(math.Round(math.Log2(2*math.Sqrt(float64(vectors)))))
+	return 1 << int(math.Round(math.Log2(2*math.Sqrt(float64(max(vectors, 1))))))
 }
 
 func sampleSize(entities int) int {
@@ -40,46 +41,57 @@ func sampleSize(entities int) int {
 }
 
 // writeQuantizers trains the quantisers on a sample, or keeps the base's if they still fit.
-func writeQuantizers(ctx context.Context, folder index.Folder, plan *Plan, sample []kb.Entity, v *vectorizer, base *base) (index.Files, error) {
+func writeQuantizers(ctx context.Context, folder index.Folder, plan *Plan, sample []entitytable.Entity, v *vectorizer, base *base) error {
 	const growth = 2
 	if base != nil && base.shares(plan, index.ModelFolder+model.NamesFile) &&
 		plan.Entities <= growth*base.Entities && base.Entities <= growth*plan.Entities {
-		return copyQuantizers(ctx, folder, base)
+		files, err := copyQuantizers(ctx, folder, base)
+		plan.Files = append(plan.Files, files...)
+		return err
 	}
-	rows, nameCount := make([]entitytable.Entity, len(sample)), 0
-	for i, entity := range sample {
-		rows[i] = rowOf(entity)
-		nameCount += len(rows[i].Names)
-	}
-	nameCount = int(float64(nameCount) * float64(plan.Entities) / float64(len(sample)))
-	var vectors entitytable.Vectors
-	if max(plan.Entities, nameCount) >= exactBelow {
-		var err error
-		if vectors, err = v.vectorize(ctx, "Encoding a sample", rows, base); err != nil {
-			return nil, err
+	labels := space{file: index.EntityIndex, total: plan.Entities, dim: v.dim, probes: entityProbes}
+	if plan.Entities >= exactBelow {
+		withoutDescriptions := slices.Clone(sample)
+		if base == nil { // A base has the vectors, but only under the same texts.
+			for i := range withoutDescriptions {
+				withoutDescriptions[i].Description = ""
+			}
 		}
+		vectors, err := v.vectorize(ctx, "Encoding a sample", withoutDescriptions, base)
+		if err != nil {
+			return err
+		}
+		labels.sample = unpack(vectors.Labels, v.dim)
 	}
-	spaces := []space{
-		{index.EntityIndex, plan.Entities, v.dim, entityProbes, vectors.Labels},
-		{index.NameIndex, nameCount, names.Dim, nameProbes, vectors.Names},
-	}
+	return trainQuantizers(ctx, folder, plan, labels, nameSpace(v.names, sample, plan.Entities))
+}
+
+func trainQuantizers(ctx context.Context, folder index.Folder, plan *Plan, spaces ...space) error {
 	files := make(index.Files, len(spaces))
-	return files, parallel.Chunks(ctx, "Training quantisers", len(spaces), 1, func(ctx context.Context, i, _ int) (err error) {
+	err := parallel.Chunks(ctx, "Training quantisers", len(spaces), 1, func(ctx context.Context, i, _ int) (err error) {
 		files[i], err = spaces[i].writeQuantizer(ctx, folder)
 		return err
 	})
+	plan.Files = append(plan.Files, files...)
+	return err
 }
 
 // space is one of the two sets of vectors that are searched.
 type space struct {
 	file               string
 	total, dim, probes int
-	sample             []byte
+	sample             []float32
+}
+
+// nameSpace describes the names of a KB from a sample of its entities.
+func nameSpace(encoder *names.Encoder, sample []entitytable.Entity, entities int) space {
+	vectors := unpack(encodeNames(encoder, sample), names.Dim)
+	return space{index.NameIndex, len(vectors) / names.Dim * entities / max(len(sample), 1), names.Dim, nameProbes, vectors}
 }
 
 func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.File, error) {
-	factory, sample := "SQfp16", []byte(nil)
-	if s.total >= exactBelow {
+	factory, sample := "SQfp16", []float32(nil)
+	if s.total >= exactBelow && s.dim%2 == 0 {
 		// Four bits for two dimensions are scanned in SIMD registers. They need only
 		// find candidates, which are then scored from the entity table.
 		sampled := len(s.sample) / s.dim
@@ -98,7 +110,7 @@ func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.F
 	}
 	defer quantizer.Close()
 	quantizer.SetProbes(s.probes)
-	if err := quantizer.Train(unpack(sample, s.dim)); err != nil {
+	if err := quantizer.Train(sample); err != nil {
 		return index.File{}, err
 	}
 	return folder.Write(ctx, quantizerFolder+s.file, quantizer.Write)

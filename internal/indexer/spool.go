@@ -49,6 +49,14 @@ func (s *spool) content() (io.Reader, error) {
 	return io.NewSectionReader(s.file, 0, math.MaxInt64), s.buffer.Flush()
 }
 
+func (s *spool) each(ctx context.Context, visit func(kb.Entity) error) error {
+	content, err := s.content()
+	if err != nil {
+		return err
+	}
+	return readEntities(ctx, content, visit)
+}
+
 func (s *spool) close() { _ = s.file.Close() }
 
 func readEntities(ctx context.Context, r io.Reader, visit func(kb.Entity) error) error {
@@ -72,6 +80,9 @@ func spoolKB(ctx context.Context, locations []string) (*spool, error) {
 	entities, err := newSpool()
 	if err != nil {
 		return nil, err
+	}
+	if len(locations) == 0 { // Imported vectors need no KB.
+		return entities, nil
 	}
 	bar := progress.Start(ctx, "Reading entities", 0)
 	defer bar.Done()
@@ -103,14 +114,10 @@ func (s *spool) partition(ctx context.Context, folder index.Folder, plan *Plan) 
 		}
 		defer parts[i].close()
 	}
-	all, err := s.content()
-	if err != nil {
-		return nil, err
-	}
 	bar := progress.Start(ctx, "Partitioning entities", int64(s.count))
 	defer bar.Done()
 	share := float64(sampleSize(s.count)) / float64(s.count)
-	err = readEntities(ctx, all, func(entity kb.Entity) error {
+	err = s.each(ctx, func(entity kb.Entity) error {
 		if float64(xxhash.Sum64String("sample "+entity.ID)) <= share*math.MaxUint64 {
 			sample = append(sample, entity)
 		}

@@ -2,11 +2,10 @@ package indexer
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/entitytable"
-	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/model"
@@ -26,14 +25,9 @@ type vectorizer struct {
 	embedder    *transformer.Embedder
 }
 
-func openVectorizer(ctx context.Context, folder index.Folder, files index.Files) (*vectorizer, error) {
-	root, err := folder.Fetch(ctx, files.Under(index.ModelFolder))
-	if err != nil {
-		return nil, err
-	}
-	m, err := model.Load(filepath.Join(root, index.ModelFolder))
-	if err != nil {
-		return nil, err
+func openVectorizer(m *model.Model) (*vectorizer, error) {
+	if m.Architecture == model.BELA {
+		return nil, fault.Input("BELA's entity encoder was never released, so it cannot index a knowledge base; use `linkfleet index import`, or another model")
 	}
 	t, err := m.OpenTransformer()
 	if err != nil {
@@ -52,6 +46,31 @@ func (v *vectorizer) close() {
 	v.transformer.Close()
 }
 
+func rowsOf(entities []kb.Entity) []entitytable.Entity {
+	rows := make([]entitytable.Entity, len(entities))
+	for i, entity := range entities {
+		rows[i] = rowOf(entity)
+	}
+	return rows
+}
+
+// encodeNames returns the packed vectors of all the rows' names.
+func encodeNames(encoder *names.Encoder, rows []entitytable.Entity) []byte {
+	count := 0
+	for _, row := range rows {
+		count += len(row.Names)
+	}
+	packed, vector := make([]byte, 0, count*names.Dim), make([]float32, names.Dim)
+	for _, row := range rows {
+		for _, name := range row.Names {
+			encoder.Encode(name, vector)
+			packed = packed[:len(packed)+names.Dim]
+			linalg.Pack(vector, packed[len(packed)-names.Dim:])
+		}
+	}
+	return packed
+}
+
 // rowOf is an entity as a shard stores it.
 func rowOf(entity kb.Entity) entitytable.Entity {
 	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Description: entity.Description(), Popularity: float32(entity.Popularity)}
@@ -68,27 +87,15 @@ func rowOf(entity kb.Entity) entitytable.Entity {
 	return row
 }
 
-// vectorize embeds each row's label, its label and description together, and
-// its names. It takes what it can from base, which may be nil.
+// vectorize embeds each row's label, and its label and description together.
+// It takes what it can from base, which may be nil.
 func (v *vectorizer) vectorize(ctx context.Context, what string, rows []entitytable.Entity, base *base) (entitytable.Vectors, error) {
-	firstNames := make([]int, len(rows)+1)
-	for i, row := range rows {
-		firstNames[i+1] = firstNames[i] + len(row.Names)
-	}
-	vectors := entitytable.Vectors{
-		Dim: v.dim, Labels: make([]byte, len(rows)*v.dim), Abouts: make([]byte, len(rows)*v.dim),
-		NameDim: names.Dim, Names: make([]byte, firstNames[len(rows)]*names.Dim),
-	}
+	vectors := entitytable.Vectors{Dim: v.dim, Labels: make([]byte, len(rows)*v.dim), Abouts: make([]byte, len(rows)*v.dim)}
 	return vectors, parallel.Chunks(ctx, what, len(rows), embeddingChunk, func(ctx context.Context, from, to int) error {
 		var texts []string
 		var targets [][][]byte
-		nameVector := make([]float32, names.Dim)
 		for i := from; i < to; i++ {
 			row, label, about := rows[i], linalg.Row(vectors.Labels, v.dim, i), linalg.Row(vectors.Abouts, v.dim, i)
-			for j, name := range row.Names {
-				v.names.Encode(name, nameVector)
-				linalg.Pack(nameVector, linalg.Row(vectors.Names, names.Dim, firstNames[i]+j))
-			}
 			reused, err := base.reuse(ctx, row, label, about)
 			switch {
 			case err != nil:

@@ -65,3 +65,8 @@ func (l *Lexicon) postingsAt(offset uint64) []Posting {
 	}
 	return postings
 }
+
+// IsEmpty reports whether a table has no keys.
+func (l *Lexicon) IsEmpty(table Table) bool {
+	return !l.keys.CanMatch(l.keys.Accept(l.keys.Start(), byte(table)))
+}

@@ -32,6 +32,9 @@ func Merge(ctx context.Context, runs []io.Reader, keys, postings io.Writer) erro
 	var group []Posting
 	var record []byte
 	flush := func() error {
+		if key != "" && Table(key[0]) == Translations { // Less than one whole count is chance.
+			group = slices.DeleteFunc(group, func(p Posting) bool { return p.Weight < 1 })
+		}
 		if len(group) == 0 {
 			return nil
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/linkfleet/linkfleet/internal/names"
 )
 
 // Table is one of the lexicon's maps from keys to entities. Its value is stored.
@@ -23,12 +25,19 @@ const (
 	Queries Table = 'q'
 	// Titles holds Wikipedia titles, under TitleKey.
 	Titles Table = 't'
+	// Translations holds words, with the words of main labels in place of entities, weighted by count.
+	Translations Table = 'x'
+	// Bags holds main labels as sorted words, weighted by popularity.
+	Bags Table = 'y'
 )
 
 // kept is how many entities a key keeps, heaviest first.
 func (t Table) kept() int {
-	if t == Names {
+	switch t {
+	case Names:
 		return 48
+	case Translations, Bags:
+		return 3
 	}
 	return 10
 }
@@ -59,8 +68,7 @@ func Language(code string) Languages {
 	if code == "" {
 		return 0
 	}
-	code, _, _ = strings.Cut(code, "-")
-	hash := xxhash.Sum64String(code)
+	hash := xxhash.Sum64String(names.Language(code))
 	return 1<<(hash%32) | 1<<(hash/32%32)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/names"
+	"github.com/linkfleet/linkfleet/internal/wikipedia"
 )
 
 // Run is a part of a lexicon that fits in memory. Merge joins written runs.
@@ -34,15 +35,18 @@ func (r *Run) Add(table Table, folded string, p Posting) {
 	}
 }
 
-// AddEntity files an entity under its names, their outer words and its Wikipedia titles.
+// AddEntity files an entity under its names, their outer words and its Wikipedia
+// titles, and aligns its labels and titles with its main label.
 func (r *Run) AddEntity(entity kb.Entity) {
 	const shortestWord = 3
 	var own Run
+	var titles []string
 	for _, name := range entity.Names() {
 		folded := names.Fold(name.Text)
 		p := Posting{Entity: entity.ID, Traits: CaseOf(name.Text), Languages: Language(name.Lang)}
 		if !name.Alias {
 			p.Traits |= Label
+			titles = append(titles, folded)
 		}
 		own.Add(Names, folded, p)
 		if words := strings.Split(folded, " "); len(words) > 1 {
@@ -55,7 +59,14 @@ func (r *Run) AddEntity(entity kb.Entity) {
 	}
 	for lang, title := range entity.Sitelinks {
 		own.Add(Titles, TitleKey(lang, title), Posting{Entity: entity.ID})
+		titles = append(titles, names.Fold(wikipedia.Name(title)))
 	}
+	label := NewPhrase(names.Fold(entity.Label()))
+	slices.Sort(titles)
+	for _, title := range slices.Compact(titles) {
+		r.AddAlignment(NewPhrase(title), label)
+	}
+	own.Add(Bags, bagOf(label.words), Posting{Entity: entity.ID})
 	own.compact()
 	for _, e := range own {
 		e.Weight = float32(entity.Popularity)
@@ -65,7 +76,8 @@ func (r *Run) AddEntity(entity kb.Entity) {
 
 // TitleKey is the key of a page in the Titles table. Case is kept, as it tells pages apart.
 func TitleKey(lang, title string) string {
-	return strings.TrimSuffix(lang, "wiki") + ":" + strings.ReplaceAll(title, " ", "_")
+	page := wikipedia.Sitelink(lang, title)
+	return page.Lang + ":" + strings.ReplaceAll(page.Title, " ", "_")
 }
 
 // CaseOf is the letter case of a name, or 0 in a script that has none.

@@ -1,6 +1,8 @@
 package lexicon
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,12 +13,22 @@ import (
 // Spot is a stretch of text, in bytes, that is a key of the lexicon.
 type Spot struct{ Start, End int }
 
-// Spot finds every stretch of whole words that is in a table, by start and then end.
-func (l *Lexicon) Spot(table Table, text string) []Spot {
-	// No real name has more words. The bound keeps the work linear whatever the KB holds.
-	const longest = 32
+// Spot finds every stretch of whole words that is in one of some tables, by start and then end.
+func (l *Lexicon) Spot(text string, tables ...Table) []Spot {
 	var spots []Spot
 	words := split(text)
+	for _, table := range tables {
+		if !l.IsEmpty(table) {
+			spots = l.appendSpots(spots, table, words)
+		}
+	}
+	slices.SortFunc(spots, func(a, b Spot) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+	return slices.Compact(spots)
+}
+
+func (l *Lexicon) appendSpots(spots []Spot, table Table, words []word) []Spot {
+	// No real name has more words. The bound keeps the work linear whatever the KB holds.
+	const longest = 32
 	root := l.keys.Accept(l.keys.Start(), byte(table))
 	for i, first := range words {
 		state := root
@@ -66,6 +78,11 @@ func split(text string) []word {
 				break
 			}
 			at += size
+		}
+		if signs := strings.TrimLeft(text[at:], "+#"); !alone { // As in C++, but not in a+b.
+			if next, _ := utf8.DecodeRuneInString(signs); !InWord(next) {
+				at = len(text) - len(signs)
+			}
 		}
 		words = append(words, word{start, at, strings.ReplaceAll(names.Fold(text[start:at]), " ", "")})
 	}

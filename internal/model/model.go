@@ -5,7 +5,6 @@ package model
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -27,9 +26,14 @@ const (
 	EncoderFolder = "encoder"
 )
 
+// BELA is the Architecture of an imported checkpoint.
+const BELA = "bela"
+
 // Config is the content of ConfigFile.
 type Config struct {
 	FormatVersion int `json:"formatVersion"`
+	// Architecture is "" for Linkfleet's own heads, or BELA.
+	Architecture string `json:"architecture,omitempty"`
 	// Layers are the transformer's layers that the heads read, counted from 1.
 	// Linking runs no layer past the last of them.
 	Layers []int `json:"layers"`
@@ -47,22 +51,16 @@ type Heads struct {
 	Ranker, NameRanker nn.Net
 	// Acceptor judges whether a span is a name, once its candidates are known.
 	Acceptor nn.Net
+	// Projection narrows a BELA encoder's states, and Norm holds the gains and shifts of the layer norm after it.
+	Projection, Norm nn.Net
 }
 
 func (h *Heads) byName() map[string]*nn.Net {
 	return map[string]*nn.Net{
 		"spans": &h.Spans, "mention": &h.Mention, "context": &h.Context,
 		"ranker": &h.Ranker, "name_ranker": &h.NameRanker, "acceptor": &h.Acceptor,
+		"projection": &h.Projection, "norm": &h.Norm,
 	}
-}
-
-// Write encodes the heads as the content of HeadsFile.
-func (h *Heads) Write(w io.Writer) error {
-	tensors := map[string]tensorfile.Tensor{}
-	for name, net := range h.byName() {
-		net.Save(name, tensors)
-	}
-	return tensorfile.Write(w, tensors)
 }
 
 // Model is a loaded folder, without its transformer, which routers do not need.
@@ -106,6 +104,9 @@ func (m *Model) parseConfig(data []byte) error {
 	}
 	if m.FormatVersion != FormatVersion {
 		return fmt.Errorf("it has format version %d and this build reads version %d; upgrade linkfleet", m.FormatVersion, FormatVersion)
+	}
+	if m.Architecture != "" && m.Architecture != BELA {
+		return fmt.Errorf("it has the architecture %q, which this build does not know; upgrade linkfleet", m.Architecture)
 	}
 	return nil
 }

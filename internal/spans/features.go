@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/linkfleet/linkfleet/internal/lexicon"
 	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/tokenize"
 	"github.com/linkfleet/linkfleet/internal/transformer"
@@ -20,13 +21,18 @@ type Features struct {
 	StateWidth int
 }
 
-// Read runs the transformer on one window's tokens, which point into text.
-func Read(reader *transformer.Reader, text string, tokens []tokenize.Token) (Features, error) {
+// IDs lists the ids of tokens.
+func IDs(tokens []tokenize.Token) []int32 {
 	ids := make([]int32, len(tokens))
 	for i, token := range tokens {
 		ids[i] = token.ID
 	}
-	states, err := reader.States(ids)
+	return ids
+}
+
+// Read runs the transformer on one window's tokens, which point into text.
+func Read(reader *transformer.Reader, text string, tokens []tokenize.Token) (Features, error) {
+	states, err := reader.States(IDs(tokens))
 	if err != nil {
 		return Features{}, err
 	}
@@ -39,7 +45,7 @@ func Read(reader *transformer.Reader, text string, tokens []tokenize.Token) (Fea
 		previous, _ := utf8.DecodeLastRuneInString(text[:token.Start])
 		first, _ := utf8.DecodeRuneInString(piece)
 		next, _ := utf8.DecodeRuneInString(text[token.End:])
-		if !inWord(previous) {
+		if !lexicon.InWord(previous) {
 			capitalWord = unicode.IsUpper(first)
 		}
 		for j, holds := range [ShapeWidth]bool{
@@ -48,9 +54,9 @@ func Read(reader *transformer.Reader, text string, tokens []tokenize.Token) (Fea
 			capitalWord,
 			len(piece) > utf8.RuneLen(first) && unicode.IsUpper(first) && !strings.ContainsFunc(piece, unicode.IsLower),
 			unicode.IsDigit(first),
-			!inWord(first),
-			inWord(previous),
-			inWord(next),
+			!lexicon.InWord(first),
+			lexicon.InWord(previous),
+			lexicon.InWord(next),
 			token.Start == 0 || unicode.IsSpace(previous),
 			token.End == len(text) || unicode.IsSpace(next),
 		} {
@@ -61,8 +67,6 @@ func Read(reader *transformer.Reader, text string, tokens []tokenize.Token) (Fea
 	}
 	return f, nil
 }
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) }
 
 // Pooler takes means of the states of runs of tokens, each in constant time.
 type Pooler struct {

@@ -64,7 +64,7 @@ func TestLossGradientMatchesFiniteDifferences(t *testing.T) {
 func TestWindowsCoverEveryTokenOnceWithRoomForNames(t *testing.T) {
 	for n := range 2000 {
 		next := 0
-		for _, w := range Windows(n) {
+		for _, w := range Windows(n, WindowTokens) {
 			if w.Core.Start != next || w.Core.End <= next || w.End-w.Start > WindowTokens ||
 				w.Start != max(0, next-tokensBefore) || w.End != min(n, w.Core.End+tokensAfter) {
 				t.Fatalf("%d tokens: window %+v after token %d", n, w, next)

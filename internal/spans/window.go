@@ -22,11 +22,11 @@ type Window struct {
 	Core Range
 }
 
-// Windows covers n tokens with windows of about one size, whose cores do not overlap.
-func Windows(n int) []Window {
+// Windows covers n tokens with windows of about one size, at most longest, whose cores do not overlap.
+func Windows(n, longest int) []Window {
 	const margins = tokensBefore + tokensAfter
-	const stride = WindowTokens - margins
-	if n <= WindowTokens {
+	stride := longest - margins
+	if n <= longest {
 		return []Window{{Range{0, n}, Range{0, n}}}[:min(n, 1)]
 	}
 	windows := make([]Window, (n-margins+stride-1)/stride)

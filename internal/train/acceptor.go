@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/corpus"
+	"github.com/linkfleet/linkfleet/internal/eval"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/nn"
 	"github.com/linkfleet/linkfleet/internal/parallel"
@@ -24,14 +25,14 @@ type examined struct {
 
 // fitAcceptor learns which spans are names from text that the span head never
 // saw, on which that head is as unsure as it will be in use. Then it sets the threshold.
-func (r *run) fitAcceptor(ctx context.Context, pipeline *router.Pipeline, dev []corpus.Set) error {
+func (r *run) fitAcceptor(ctx context.Context, pipeline *router.Pipeline) error {
 	type span struct {
 		*candidates.Mention
 		isName bool
 	}
 	var spans []span
 	var linked [][]examined
-	for _, set := range dev {
+	for _, set := range r.dev {
 		documents, err := r.examineUnmarked(ctx, pipeline, passages([]corpus.Set{set}, r.random))
 		if err != nil {
 			return err
@@ -86,11 +87,9 @@ func (r *run) examineUnmarked(ctx context.Context, pipeline *router.Pipeline, do
 
 // tuneThreshold picks the threshold with the best mean F1 over the sets.
 func (r *run) tuneThreshold(ctx context.Context, sets [][]examined, kb rank.KB) {
-	const steps = 20
-	var f1 [steps]float64
+	var f1 [eval.Steps]eval.Percent
 	for _, set := range sets {
-		var wanted float64
-		var guessed, right [steps]float64
+		var sweep eval.Sweep
 		for _, d := range set {
 			var links []router.Link
 			for _, m := range d.found {
@@ -98,23 +97,13 @@ func (r *run) tuneThreshold(ctx context.Context, sets [][]examined, kb rank.KB) 
 				links = append(links, router.Link{Start: int(m.GetStart()), End: int(m.GetEnd()), Entity: &best.Entity,
 					Score: float64(best.Score * rank.Accept(r.model.Acceptor, m, kb))})
 			}
-			// Overlaps go to the higher score, so one resolution serves every threshold.
-			for _, link := range router.ResolveOverlaps(links) {
-				entity, _ := d.At(link.Start, link.End)
-				for step := range min(steps, int(link.Score*steps)+1) {
-					guessed[step]++
-					if entity == *link.Entity {
-						right[step]++
-					}
-				}
-			}
-			wanted += float64(d.Links())
+			sweep.Add(d.Document, router.ResolveOverlaps(links))
 		}
-		for step := range steps {
-			f1[step] += 2 * right[step] / (wanted + guessed[step]) / float64(len(sets))
+		for step := range f1 {
+			f1[step] += sweep.F1(step) / eval.Percent(len(sets))
 		}
 	}
 	best := slices.Index(f1[:], slices.Max(f1[:]))
-	r.model.Threshold = float64(best) / steps
-	progress.Printf(ctx, "The threshold is %.2f, for a mean F1 of %.1f on the linked dev documents.", r.model.Threshold, 100*f1[best])
+	r.model.Threshold = float64(best) / eval.Steps
+	progress.Printf(ctx, "The threshold is %.2f, for a mean F1 of %v on the linked dev documents.", r.model.Threshold, f1[best])
 }

@@ -113,34 +113,39 @@ func (r *run) distil(ctx context.Context, name string, net nn.Net, embedder *tra
 				i := first + random.IntN(min(batches, len(lessons)-first))
 				input, wanted = lessons[i].pooled.appendTo(input), append(wanted, linalg.Row(targets, net.Out(), i)...)
 			}
-			return nn.Example{Input: input, Loss: func(output []float32) float32 { return contrastiveLoss(output, wanted, net.Out()) }}
+			return nn.Example{Input: input, Loss: func(output []float32) float32 { return contrastiveLoss(output, wanted, wanted, net.Out()) }}
 		},
 	})
 }
 
-// contrastiveLoss pulls each output row towards its target, and away from the
-// other rows' targets. It overwrites output with the gradient.
-func contrastiveLoss(output, targets []float32, dim int) float32 {
+// contrastiveLoss has each output row pick its own row among the targets, of
+// which there may be more, and pulls it towards its anchor. It overwrites output
+// with the gradient.
+func contrastiveLoss(output, targets, anchors []float32, dim int) float32 {
 	const sharpness, pull = 20, 10
-	n := len(output) / dim
+	n, choices := len(output)/dim, len(targets)/dim
 	lengths := make([]float32, n)
 	for i := range n {
 		lengths[i] = linalg.Normalize(linalg.Row(output, dim, i))
 	}
-	weights, loss := make([]float32, n*n), float32(0)
-	linalg.Gemm(false, true, n, n, dim, output, targets, 0, weights)
+	weights, loss := make([]float32, n*choices), float32(0)
+	linalg.Gemm(false, true, n, choices, dim, output, targets, 0, weights)
 	for i := range n {
-		row := linalg.Row(weights, n, i)
-		loss += pull * (1 - row[i])
-		for j := range row {
-			row[j] *= sharpness
+		row := linalg.Row(weights, choices, i)
+		own := row[i]
+		for j, cosine := range row {
+			// A namesake has the same vector, and is no negative.
+			if row[j] *= sharpness; j != i && math.Abs(float64(cosine-own)) < 1e-6 {
+				row[j] = -2 * sharpness
+			}
 		}
 		nn.Softmax(row)
-		loss -= float32(math.Log(float64(row[i])))
-		row[i] -= 1 + float32(pull)/sharpness
+		loss += pull*(1-linalg.Dot(linalg.Row(output, dim, i), linalg.Row(anchors, dim, i))) - float32(math.Log(float64(row[i])))
+		row[i]--
 	}
 	gradient := make([]float32, len(output))
-	linalg.Gemm(false, false, n, dim, n, weights, targets, 0, gradient)
+	linalg.Gemm(false, false, n, dim, choices, weights, targets, 0, gradient)
+	linalg.AddScaled(gradient, -float32(pull)/sharpness, anchors)
 	for i := range n {
 		unit, g := linalg.Row(output, dim, i), linalg.Row(gradient, dim, i)
 		along := linalg.Dot(unit, g)

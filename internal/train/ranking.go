@@ -4,13 +4,11 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/corpus"
 	"github.com/linkfleet/linkfleet/internal/fault"
-	"github.com/linkfleet/linkfleet/internal/indexer"
 	"github.com/linkfleet/linkfleet/internal/nn"
 	"github.com/linkfleet/linkfleet/internal/parallel"
 	"github.com/linkfleet/linkfleet/router"
@@ -20,7 +18,9 @@ import (
 
 const (
 	// mentionsPerSet keeps one large file from deciding what the ranker learns.
-	mentionsPerSet = 4000
+	mentionsPerSet = 3000
+	// projectedPerSet does the same for the projections, and bounds their memory.
+	projectedPerSet = 100_000
 	// unknownShare is how often the ranker meets a name whose entity the KB lacks,
 	// as in running text. Files that mark only linkable names are topped up to it.
 	unknownShare = 0.3
@@ -36,23 +36,18 @@ type choice struct {
 }
 
 // fitRanking trains the heads that a router runs, on the output of the real pipeline.
-func (r *run) fitRanking(ctx context.Context, linked []corpus.Set, names []corpus.NameSet, dev []corpus.Set) error {
-	scratch, err := os.MkdirTemp("", "linkfleet-train-")
+func (r *run) fitRanking(ctx context.Context) error {
+	whole, err := r.openWholeKB(ctx)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	whole := filepath.Join(scratch, "index")
-	pipeline, err := r.openPipeline(ctx, whole, r.KB, r.Base)
-	if err != nil {
-		return err
-	}
-	defer pipeline.Close()
+	defer whole.close()
+	pipeline := whole.Pipeline
 
+	_, linked := r.splitLinked()
 	var inText []choice
-	for i, set := range linked {
-		linked[i] = r.trim(set, mentionsPerSet)
-		choices, err := examineGiven(ctx, pipeline, linked[i])
+	for _, set := range linked {
+		choices, err := examineGiven(ctx, pipeline, set)
 		if err != nil {
 			return err
 		}
@@ -61,41 +56,47 @@ func (r *run) fitRanking(ctx context.Context, linked []corpus.Set, names []corpu
 	if !slices.ContainsFunc(inText, func(c choice) bool { return c.position() >= 0 }) {
 		return fault.Input("no mention of the --linked documents has its entity among its candidates; check that their ids are the KB's")
 	}
-	bare, err := r.examineNames(ctx, pipeline, linked, names)
+	bare, err := r.examineNames(ctx, pipeline, linked, r.names)
 	if err != nil {
 		return err
 	}
-	inSmallKBs, bareInSmallKBs, err := r.examineSmallKBs(ctx, scratch, whole, linked, inText)
+	inSmallKBs, bareInSmallKBs, err := r.examineSmallKBs(ctx, linked, inText)
 	if err != nil {
 		return err
 	}
 	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", append(inText, inSmallKBs...), false); err != nil {
 		return err
 	}
-	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), true); err != nil {
+	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), true); err != nil || len(r.dev) == 0 {
 		return err
 	}
-	return r.fitAcceptor(ctx, pipeline, dev)
+	return r.fitAcceptor(ctx, pipeline)
 }
 
-// openPipeline indexes a KB with the model so far. Its own ranking needs no training, and goes unused.
-func (r *run) openPipeline(ctx context.Context, dir string, kb []string, base string) (*router.Pipeline, error) {
-	if _, err := indexer.Build(ctx, dir, indexer.Options{KB: kb, Model: r.Out, Base: base}); err != nil {
-		return nil, err
+// splitLinked keeps the rankers' documents from the projections, whose cosines
+// on their own training data would look more reliable than they are.
+func (r *run) splitLinked() (forProjections, forRankers []corpus.Set) {
+	random := rand.New(rand.NewPCG(r.Seed, r.Seed))
+	for _, set := range r.linked {
+		_, mentions := set.Links()
+		own, rest := sample(set, min(mentionsPerSet, (2*mentions+2)/3), random)
+		rest, _ = sample(rest, projectedPerSet, random)
+		forProjections, forRankers = append(forProjections, rest), append(forRankers, own)
 	}
-	return router.OpenEmbedded(ctx, dir, router.Settings{Ranking: router.VotesRanking})
+	return forProjections, forRankers
 }
 
-// trim keeps random documents of a set, with about so many mentions.
-func (r *run) trim(set corpus.Set, mentions int) corpus.Set {
-	trimmed := corpus.Set{Name: set.Name}
-	for _, i := range r.random.Perm(len(set.Documents)) {
-		if mentions <= 0 {
-			break
+// sample takes random documents of a set, with about so many mentions.
+func sample(set corpus.Set, mentions int, random *rand.Rand) (taken, rest corpus.Set) {
+	taken.Name, rest.Name = set.Name, set.Name
+	for _, i := range random.Perm(len(set.Documents)) {
+		if d := set.Documents[i]; mentions > 0 {
+			taken.Documents, mentions = append(taken.Documents, d), mentions-len(d.Mentions)
+		} else {
+			rest.Documents = append(rest.Documents, d)
 		}
-		trimmed.Documents, mentions = append(trimmed.Documents, set.Documents[i]), mentions-len(set.Documents[i].Mentions)
 	}
-	return trimmed
+	return taken, rest
 }
 
 func examineGiven(ctx context.Context, pipeline *router.Pipeline, set corpus.Set) ([]choice, error) {
@@ -135,7 +136,7 @@ func (r *run) examineNames(ctx context.Context, pipeline *router.Pipeline, linke
 	for _, table := range tables {
 		choices := make([]choice, len(table.Names))
 		if err := parallel.Chunks(ctx, "Examining names in "+table.Lang, len(choices), chunk, func(ctx context.Context, from, to int) error {
-			examination, err := pipeline.ExamineNames(ctx, table.Lang, table.Names[from:to], 1)
+			examination, err := pipeline.ExamineNames(ctx, table.Names[from:to], router.NameOptions{Lang: table.Lang, K: 1})
 			for i, m := range examination.Mentions {
 				choices[from+i] = choice{m, table.Entities[from+i], pipeline.KB(), hide}
 			}

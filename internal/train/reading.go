@@ -46,13 +46,13 @@ func (h halves) appendTo(values []float32) []float32 {
 }
 
 // fitReading trains the heads that an encoder runs.
-func (r *run) fitReading(ctx context.Context, marked []corpus.Set) error {
+func (r *run) fitReading(ctx context.Context) error {
 	t, err := r.model.OpenTransformer()
 	if err != nil {
 		return err
 	}
 	defer t.Close()
-	windows, err := r.readWindows(ctx, t, passages(marked, r.random))
+	windows, err := r.readWindows(ctx, t, passages(r.marked, r.random))
 	if err != nil {
 		return err
 	}
@@ -77,9 +77,11 @@ func (r *run) fitReading(ctx context.Context, marked []corpus.Set) error {
 }
 
 func (r *run) fit(ctx context.Context, net nn.Net, training nn.Training) error {
-	// A small data set gets more epochs, as a head needs some number of steps whatever it sees.
+	// A small data set gets more epochs, as a new head needs some number of steps whatever it sees.
 	const fewestSteps = 300
-	training.Epochs = max(training.Epochs, fewestSteps/(training.Examples/training.Batch+1))
+	if !training.Warm {
+		training.Epochs = max(training.Epochs, fewestSteps/(training.Examples/training.Batch+1))
+	}
 	training.Seed = r.random.Uint64()
 	loss, err := nn.Fit(ctx, net, training)
 	if err == nil {
@@ -98,7 +100,7 @@ func (r *run) readWindows(ctx context.Context, t *transformer.Model, documents [
 	for _, d := range documents {
 		text := recase(d.Text, r.random)
 		tokens := t.Tokenize(text)
-		for _, cut := range spans.Windows(len(tokens)) {
+		for _, cut := range spans.Windows(len(tokens), spans.WindowTokens) {
 			w := window{text: text, tokens: tokens[cut.Start:cut.End]}
 			free := 0
 			for _, m := range d.Mentions {

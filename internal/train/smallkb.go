@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/corpus"
+	"github.com/linkfleet/linkfleet/internal/indexer"
 	"github.com/linkfleet/linkfleet/internal/kb"
 )
 
@@ -17,9 +18,9 @@ var smallKBMentions = []int{40, 60, 100, 200, 500, 1500, 4000}
 // examineSmallKBs links samples of the documents against small parts of the KB.
 // In a team's own table the nearest entity is usually far away and wrong, and an
 // exact name usually right. A ranker that knew only a large KB would misjudge both.
-func (r *run) examineSmallKBs(ctx context.Context, scratch, base string, linked []corpus.Set, seen []choice) (inText, bare []choice, err error) {
+func (r *run) examineSmallKBs(ctx context.Context, linked []corpus.Set, seen []choice) (inText, bare []choice, err error) {
 	const keptEntities, keptNamesakes = 0.7, 0.25
-	var pool corpus.Set
+	pool := corpus.Set{Name: "a small KB"}
 	for _, set := range linked {
 		// A long document would make even the smallest KB a large one.
 		pool.Documents = append(pool.Documents, slices.DeleteFunc(slices.Clone(set.Documents), func(d corpus.Document) bool {
@@ -38,8 +39,8 @@ func (r *run) examineSmallKBs(ctx context.Context, scratch, base string, linked 
 	}
 	samples, members := make([]corpus.Set, len(smallKBMentions)), make([]map[string]bool, len(smallKBMentions))
 	for i, mentions := range smallKBMentions {
-		samples[i], members[i] = r.trim(pool, mentions), map[string]bool{}
-		samples[i].Name = "a small KB"
+		samples[i], _ = sample(pool, mentions, r.random)
+		members[i] = map[string]bool{}
 		for _, d := range samples[i].Documents {
 			for _, entity := range d.Entities {
 				if entity != "" && r.random.Float32() < keptEntities {
@@ -65,7 +66,7 @@ func (r *run) examineSmallKBs(ctx context.Context, scratch, base string, linked 
 		if len(part) == 0 {
 			continue
 		}
-		choices, names, err := r.examineSmallKB(ctx, scratch, base, part, samples[i])
+		choices, names, err := r.examineSmallKB(ctx, part, samples[i])
 		if err != nil {
 			return nil, nil, err
 		}
@@ -74,9 +75,9 @@ func (r *run) examineSmallKBs(ctx context.Context, scratch, base string, linked 
 	return inText, bare, nil
 }
 
-func (r *run) examineSmallKB(ctx context.Context, scratch, base string, entities []kb.Entity, sample corpus.Set) (inText, bare []choice, err error) {
+func (r *run) examineSmallKB(ctx context.Context, entities []kb.Entity, documents corpus.Set) (inText, bare []choice, err error) {
 	const leastExamples = 1000
-	file := filepath.Join(scratch, "small.json")
+	file := filepath.Join(r.scratch, "small.json")
 	content, err := json.Marshal(entities)
 	if err != nil {
 		return nil, nil, err
@@ -84,12 +85,17 @@ func (r *run) examineSmallKB(ctx context.Context, scratch, base string, entities
 	if err := os.WriteFile(file, content, 0o600); err != nil {
 		return nil, nil, err
 	}
-	pipeline, err := r.openPipeline(ctx, filepath.Join(scratch, "small"), []string{file}, base)
+	dir := filepath.Join(r.scratch, "small")
+	if _, err := indexer.Build(ctx, dir, indexer.Options{KB: []string{file}, Model: r.Out, Base: r.index}); err != nil {
+		return nil, nil, err
+	}
+	small, err := r.openBench(ctx, dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer pipeline.Close()
-	if inText, err = examineGiven(ctx, pipeline, sample); err != nil {
+	defer small.close()
+	pipeline := small.Pipeline
+	if inText, err = examineGiven(ctx, pipeline, documents); err != nil {
 		return nil, nil, err
 	}
 	for i := range inText {
@@ -97,6 +103,6 @@ func (r *run) examineSmallKB(ctx context.Context, scratch, base string, entities
 			inText[i].kb.MaxPopularity = 0
 		}
 	}
-	bare, err = r.examineNames(ctx, pipeline, []corpus.Set{sample}, nil)
+	bare, err = r.examineNames(ctx, pipeline, []corpus.Set{documents}, nil)
 	return slices.Repeat(inText, min(4, 1+leastExamples/len(inText))), bare, err
 }

@@ -28,7 +28,10 @@ func (g grpcFace) Link(ctx context.Context, request *rpc.LinkRequest) (*rpc.Link
 	for i, d := range request.GetDocuments() {
 		documents[i] = fromProto(d)
 	}
-	linked, err := g.pipeline.LinkAll(ctx, documents, router.Options{Threshold: request.Threshold, Offsets: router.Unit(request.GetOffsets())})
+	linked, err := g.pipeline.LinkAll(ctx, documents, router.Options{
+		Threshold: request.Threshold, Offsets: router.Unit(request.GetOffsets()),
+		Candidates: int(request.GetCandidates()), NIL: request.GetNil(), DetectOnly: request.GetDetectOnly(),
+	})
 	if err != nil {
 		return nil, status.Error(codeOf(err), err.Error())
 	}
@@ -45,7 +48,7 @@ func fromProto(d *rpc.Document) router.Document {
 		document.Mentions = []router.GivenMention{}
 	}
 	for _, m := range d.GetGiven().GetMentions() {
-		document.Mentions = append(document.Mentions, router.GivenMention{Start: int(m.GetStart()), End: int(m.GetEnd()), Type: m.GetType()})
+		document.Mentions = append(document.Mentions, router.GivenMention{Start: int(m.GetStart()), End: int(m.GetEnd()), Type: m.GetType(), Candidates: m.GetCandidates()})
 	}
 	return document
 }
@@ -53,9 +56,14 @@ func fromProto(d *rpc.Document) router.Document {
 func toProto(d router.Linked) *rpc.LinkedDocument {
 	document := &rpc.LinkedDocument{Id: d.ID, Degraded: d.Degraded}
 	for _, m := range d.Mentions {
-		document.Mentions = append(document.Mentions, &rpc.Mention{
-			Start: int32(m.Start), End: int32(m.End), Text: m.Text, Entity: m.Entity, Label: m.Label, Score: m.Score, Sources: m.Sources,
-		})
+		mention := &rpc.Mention{
+			Start: int32(m.Start), End: int32(m.End), Text: m.Text, Entity: m.Entity, Label: m.Label,
+			Score: m.Score, MentionScore: m.MentionScore, Sources: m.Sources,
+		}
+		for _, c := range m.Candidates {
+			mention.Candidates = append(mention.Candidates, &rpc.Candidate{Entity: c.Entity, Label: c.Label, Score: c.Score, Sources: c.Sources})
+		}
+		document.Mentions = append(document.Mentions, mention)
 	}
 	return document
 }

@@ -54,9 +54,11 @@ func readRequest(w http.ResponseWriter, r *http.Request) (documents []router.Doc
 		return nil, options, fault.Input("the request is not valid UTF-8; send JSON in UTF-8")
 	}
 	var request struct {
-		Documents []json.RawMessage
-		Threshold *float64
-		Offsets   string
+		Documents       []json.RawMessage
+		Threshold       *float64
+		Offsets         string
+		Candidates      int
+		NIL, DetectOnly bool
 	}
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
@@ -72,7 +74,7 @@ func readRequest(w http.ResponseWriter, r *http.Request) (documents []router.Doc
 			return nil, options, fmt.Errorf("documents[%d]: %w", i, err)
 		}
 	}
-	options.Threshold = request.Threshold
+	options = router.Options{Threshold: request.Threshold, Candidates: request.Candidates, NIL: request.NIL, DetectOnly: request.DetectOnly}
 	options.Offsets, err = router.ParseUnit(request.Offsets)
 	return documents, options, err
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/lexicon"
 	"github.com/linkfleet/linkfleet/internal/names"
+	"github.com/linkfleet/linkfleet/internal/names/morph"
+	"github.com/linkfleet/linkfleet/router/outside"
 	"github.com/linkfleet/linkfleet/worker"
 )
 
@@ -29,20 +31,25 @@ type source interface {
 // Knowledge is what the sources consult.
 type Knowledge struct {
 	*lexicon.Lexicon
-	Respellers  map[Sources]Respeller
+	Affixes     morph.Rules
 	NameEncoder *names.Encoder
 	Searcher    worker.Searcher
+	// DenseModel is set if the model was trained to link by kNN alone, which must then never be skipped.
+	DenseModel bool
+	Services   []*outside.Service
 }
 
 // Finder runs the sources that are switched on.
 type Finder struct {
 	Knowledge
+	enabled Sources
 	sources []source
 }
 
 // NewFinder orders the enabled sources from the cheap and certain to the costly.
 func NewFinder(k Knowledge, enabled Sources) *Finder {
-	f := &Finder{Knowledge: k}
+	k.Services = slices.DeleteFunc(slices.Clone(k.Services), func(s *outside.Service) bool { return !enabled.Has(sourceOf(s)) })
+	f := &Finder{Knowledge: k, enabled: enabled}
 	add := func(id Sources, s source) {
 		if enabled.Has(id) {
 			f.sources = append(f.sources, s)
@@ -52,14 +59,12 @@ func NewFinder(k Knowledge, enabled Sources) *Finder {
 	add(QueryLog, lookup(k.byQuery))
 	add(Anchor, lookup(k.byAnchor))
 	add(Word, lookup(k.byWord))
-	for _, id := range []Sources{Morphology, Translation, Pivot} {
-		if respell := k.Respellers[id]; respell != nil {
-			add(id, k.byRespelling(id, respell))
-		}
-	}
+	add(Morphology, lookup(k.byMorphology))
+	add(Pivot, lookup(k.byPivot))
+	add(Translation, lookup(k.byTranslation))
 	add(Document, lookup(k.byLongerName))
-	add(Transliteration, nearest{k.Searcher, Transliteration})
-	add(Dense, nearest{k.Searcher, Dense})
+	add(Transliteration, nearest{k.Searcher, Transliteration, false})
+	add(Dense, nearest{k.Searcher, Dense, k.DenseModel})
 	return f
 }
 
@@ -73,6 +78,9 @@ func (f *Finder) Find(ctx context.Context, batch Batch) error {
 		if err := source.propose(ctx, batch); err != nil {
 			return err
 		}
+	}
+	for _, m := range batch.Mentions {
+		m.restrict()
 	}
 	return f.compare(ctx, batch.Mentions)
 }
@@ -110,4 +118,15 @@ func (f *Finder) compare(ctx context.Context, mentions []*Mention) error {
 		m.Candidates = slices.DeleteFunc(m.Candidates, func(c *Candidate) bool { return !c.compared })
 	}
 	return nil
+}
+
+// Spots finds the stretches of a text that the enabled sources know as names.
+func (f *Finder) Spots(text string) []lexicon.Spot {
+	var tables []lexicon.Table
+	for id, table := range map[Sources]lexicon.Table{Name: lexicon.Names, Anchor: lexicon.Anchors, QueryLog: lexicon.Queries} {
+		if f.enabled.Has(id) {
+			tables = append(tables, table)
+		}
+	}
+	return f.Spot(text, tables...)
 }

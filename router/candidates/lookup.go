@@ -20,24 +20,12 @@ func (l lookup) propose(_ context.Context, batch Batch) error {
 	return nil
 }
 
-// Respeller guesses how the KB may spell a folded name of a language, best first.
-type Respeller func(lang, folded string) []string
-
 func (k Knowledge) byName(m *Mention, lang string) {
 	m.proposeAll(k.Lookup(lexicon.Names, m.Folded), Name, lang)
 }
 
 func (k Knowledge) byWord(m *Mention, lang string) {
 	m.proposeAll(k.Lookup(lexicon.Words, m.Folded), Word, lang)
-}
-
-func (k Knowledge) byRespelling(id Sources, respell Respeller) lookup {
-	return func(m *Mention, lang string) {
-		for _, spelling := range respell(lang, m.Folded) {
-			postings := k.Lookup(lexicon.Names, spelling)
-			m.proposeAll(postings[:min(len(postings), perSpelling)], id, lang)
-		}
-	}
 }
 
 func (k Knowledge) byLongerName(m *Mention, _ string) {

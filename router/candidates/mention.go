@@ -23,6 +23,8 @@ type Mention struct {
 	Given bool
 	// Type is the caller's word for what kind of name it is, or "".
 	Type string
+	// Only, unless nil, lists the entities that the caller lets compete.
+	Only []string
 
 	Folded, Romanized string
 	nameVector        []float32
@@ -75,6 +77,8 @@ type Candidate struct {
 	Vouched bool
 	// Uses counts such uses, and weaker evidence of the kind as fractions.
 	Uses float32
+	// Trust is how likely the outside services make the candidate, if the ranker believes in none.
+	Trust float32
 	// Spelling compares the mention with the entity's closest names.
 	Spelling Spelling
 	// Score is the ranker's.
@@ -94,6 +98,18 @@ func (m *Mention) propose(entity string, source Sources) *Candidate {
 	c := &Candidate{Match: &rpc.Match{Entity: entity}, Sources: source}
 	m.Candidates = append(m.Candidates, c)
 	return c
+}
+
+// restrict leaves just the candidates that the caller gave, if any. The sources
+// have run all the same, since which of them find an entity is evidence.
+func (m *Mention) restrict() {
+	if m.Only == nil || m.GetVector() == nil {
+		return
+	}
+	m.Candidates = slices.DeleteFunc(m.Candidates, func(c *Candidate) bool { return !slices.Contains(m.Only, c.Entity) })
+	for _, entity := range m.Only {
+		m.propose(entity, 0)
+	}
 }
 
 // IsPlace reports whether a mention's type, in any common tag set, is a place's.

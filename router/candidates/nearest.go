@@ -20,6 +20,8 @@ const (
 type nearest struct {
 	searcher worker.Searcher
 	id       Sources
+	// always searches for any span that has a token.
+	always bool
 }
 
 func (n nearest) propose(ctx context.Context, batch Batch) error {
@@ -33,7 +35,7 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 	var askers [][]*Mention
 	queryOf := map[string]int{}
 	for _, m := range batch.Mentions {
-		if m.Folded == "" || !batch.Thorough && !m.needsSearch() {
+		if wanted := m.Folded != "" && (batch.Thorough || m.needsSearch()); !wanted && (!n.always || m.Text == "" || m.GetVector() == nil) {
 			continue
 		}
 		query := m.GetVector()

@@ -11,6 +11,9 @@ import (
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
+// trustedUses is how many links to an entity weigh as much as a service's full trust in it.
+const trustedUses = 8
+
 // Ranker scores a mention's candidates from 0 to 1, and sorts them best first.
 type Ranker func(m *candidates.Mention)
 
@@ -21,7 +24,7 @@ func Learnt(head nn.Net, kb KB) Ranker {
 		logits := head.Apply(CandidateFeatures(m, kb))
 		for i, c := range m.Candidates {
 			// Counts are a prior that the head never saw, as each index has its own or none.
-			c.Score = logits[i] + float32(math.Log1p(float64(c.Uses)))
+			c.Score = logits[i] + float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)))
 		}
 		sortByScore(m.Candidates) // Before the softmax, which rounds the unlikely ones to equal zeros.
 		for i, c := range m.Candidates {
@@ -32,7 +35,25 @@ func Learnt(head nn.Net, kb KB) Ranker {
 		for i, c := range m.Candidates {
 			c.Score = logits[i]
 		}
+		shareDoubt(m.Candidates, logits[len(m.Candidates)])
 	}
+}
+
+// shareDoubt gives the outside services' hits a part of the chance that no
+// candidate is right. The head cannot weigh them, as it is trained offline, and
+// would dismiss just those that matter: the ones spelt unlike the mention.
+func shareDoubt(list []*candidates.Candidate, doubt float32) {
+	var trust float32
+	for _, c := range list {
+		trust += c.Trust
+	}
+	if trust == 0 {
+		return
+	}
+	for _, c := range list {
+		c.Score += doubt * c.Trust / max(trust, 1)
+	}
+	sortByScore(list)
 }
 
 // Votes is QuEL's zero-shot rule: the number of sources that proposed a
@@ -51,7 +72,7 @@ func Votes(m *candidates.Mention) {
 
 // Accept is the chance that a ranked mention with candidates is a name, with just these bounds.
 func Accept(head nn.Net, m *candidates.Mention, kb KB) float32 {
-	return nn.Sigmoid(head.Apply(SpanFeatures(m, kb))[0])
+	return max(nn.Sigmoid(head.Apply(SpanFeatures(m, kb))[0]), asTerm(m, kb))
 }
 
 func sortByScore(list []*candidates.Candidate) {

@@ -3,7 +3,6 @@ package encoder
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/model"
-	"github.com/linkfleet/linkfleet/internal/spans"
 	"github.com/linkfleet/linkfleet/internal/transformer"
 )
 
@@ -23,7 +21,7 @@ import (
 type Encoder struct {
 	rpc.UnimplementedEncoderServer
 	digest      string
-	heads       model.Heads
+	heads       heads
 	transformer *transformer.Model
 	// Each is built on first use, as most commands need only one.
 	reader   func() (*transformer.Reader, error)
@@ -52,16 +50,12 @@ func New(m *model.Model, digest string) (*Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	states := len(m.Layers) * t.Width()
-	if err := errors.Join(
-		model.Fits("span", m.Spans, states+spans.ShapeWidth, spans.Columns),
-		model.Fits("mention", m.Mention, states, t.Width()),
-		model.Fits("context", m.Context, states, t.Width()),
-	); err != nil {
+	h, err := newHeads(m, t.Width())
+	if err != nil {
 		t.Close()
 		return nil, err
 	}
-	e := &Encoder{digest: digest, heads: m.Heads, transformer: t, closers: make([]func(), 2),
+	e := &Encoder{digest: digest, heads: h, transformer: t, closers: make([]func(), 2),
 		cores: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
 	e.reader = lazily(func() (*transformer.Reader, error) { return t.NewReader(m.Layers) }, &e.closers[0])
 	e.embedder = lazily(t.NewEmbedder, &e.closers[1])
@@ -93,6 +87,9 @@ func (e *Encoder) Embed(ctx context.Context, request *rpc.EmbedRequest) (*rpc.Em
 	if err := e.check(request.GetModelDigest()); err != nil {
 		return nil, err
 	}
+	if imported, is := e.heads.(belaHeads); is {
+		return e.embedAsMentions(ctx, request.GetTexts(), imported.Mention.Out())
+	}
 	embedder, err := e.embedder()
 	if err != nil {
 		return nil, err
@@ -103,6 +100,21 @@ func (e *Encoder) Embed(ctx context.Context, request *rpc.EmbedRequest) (*rpc.Em
 	defer e.cores.Release(1)
 	vectors, err := embedder.Embed(ctx, request.GetTexts())
 	return &rpc.EmbedResponse{Vectors: vectors}, err
+}
+
+// embedAsMentions reads each text as one mention, for a model that has no vectors of whole texts.
+func (e *Encoder) embedAsMentions(ctx context.Context, texts []string, dim int) (*rpc.EmbedResponse, error) {
+	vectors := make([]float32, len(texts)*dim)
+	for i, text := range texts {
+		read, err := e.Read(ctx, &rpc.ReadRequest{ModelDigest: e.digest, Text: text, Hints: []*rpc.Hint{{End: int32(len(text))}}})
+		if err != nil {
+			return nil, err
+		}
+		for _, span := range read.GetSpans() {
+			copy(vectors[i*dim:], span.GetVector())
+		}
+	}
+	return &rpc.EmbedResponse{Vectors: vectors}, nil
 }
 
 func (e *Encoder) check(digest string) error {

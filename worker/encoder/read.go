@@ -12,14 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
-	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/spans"
 	"github.com/linkfleet/linkfleet/internal/tokenize"
 )
-
-// detectionFloor is the least probability of a span that the encoder reports
-// unasked. Less likely ones matter only if they are known names, which come as hints.
-const detectionFloor = 0.08
 
 // Read implements worker.Encoder. Each window is one inference of its own, so
 // an answer never depends on what else is being read.
@@ -28,7 +23,7 @@ func (e *Encoder) Read(ctx context.Context, request *rpc.ReadRequest) (*rpc.Read
 		return nil, err
 	}
 	tokens := e.transformer.Tokenize(request.GetText())
-	windows := spans.Windows(len(tokens))
+	windows := spans.Windows(len(tokens), e.heads.windowTokens())
 	found := make([][]*rpc.Span, len(windows))
 	group, ctx := errgroup.WithContext(ctx)
 	// Queueing no more than this lets a short text in between the windows of a long one.
@@ -76,43 +71,25 @@ func (e *Encoder) readWindow(r reading) ([]*rpc.Span, error) {
 	if err != nil {
 		return nil, err
 	}
-	features, err := spans.Read(reader, r.text, r.tokens)
-	if err != nil {
-		return nil, err
-	}
-	lattice := spans.New(e.heads.Spans.Apply(features.Rows))
-	findings := r.choose(lattice)
-	if len(findings) == 0 {
-		return nil, nil
-	}
-
-	width, pooler := features.StateWidth, features.Pooler()
-	pooled, around := make([]float32, len(findings)*width), make([]float32, len(findings)*width)
-	hasContext := make([]bool, len(findings))
-	for i, f := range findings {
-		pooler.Span(f.tokens, linalg.Row(pooled, width, i))
-		hasContext[i] = pooler.Context(f.tokens, linalg.Row(around, width, i))
-	}
-	vectors, contexts := e.heads.Mention.Apply(pooled), e.heads.Context.Apply(around)
+	findings, err := e.heads.read(reader, r)
 	found := make([]*rpc.Span, len(findings))
 	for i, f := range findings {
-		f.Coverage, f.Place = lattice.Coverage(f.tokens), lattice.Place(f.tokens)
-		f.Vector, f.Context = linalg.Row(vectors, e.transformer.Width(), i), linalg.Row(contexts, e.transformer.Width(), i)
-		if !hasContext[i] {
-			clear(f.Context)
-		}
-		linalg.Normalize(f.Vector)
-		linalg.Normalize(f.Context)
 		found[i] = f.Span
 	}
-	return found, nil
+	return found, err
+}
+
+// detector is a span head's view of one window.
+type detector interface {
+	Probability(spans.Range) float32
+	Likely(floor float32) []spans.Range
 }
 
 // choose lists the hints that are likely enough and the spans that the head found, in order.
-func (r reading) choose(lattice *spans.Lattice) []finding {
+func (r reading) choose(head detector, detectionFloor float32) []finding {
 	var findings []finding
 	add := func(start, end int, tokens spans.Range, floor float32) {
-		if probability := lattice.Probability(tokens); probability >= floor {
+		if probability := head.Probability(tokens); probability >= floor {
 			findings = append(findings, finding{&rpc.Span{Start: int32(start), End: int32(end), Probability: probability}, tokens})
 		}
 	}
@@ -123,15 +100,17 @@ func (r reading) choose(lattice *spans.Lattice) []finding {
 		}
 	}
 	if r.detect {
-		for _, tokens := range lattice.Likely(detectionFloor) {
+		for _, tokens := range head.Likely(detectionFloor) {
 			first, last := r.tokens[tokens.Start], r.tokens[tokens.End-1]
-			if at := r.window.Start + tokens.Start; at >= r.window.Core.Start && at < r.window.Core.End &&
-				first.Start < first.End && last.Start < last.End {
+			if at := r.window.Start + tokens.Start; at >= r.window.Core.Start && at < r.window.Core.End && first.Start < last.End && last.Start < last.End {
 				add(first.Start, pastMarks(r.text, last.End), tokens, 0)
 			}
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+	// A lone word mark has no text, so a span with it and one without may be the same.
+	slices.SortStableFunc(findings, func(a, b finding) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End), cmp.Compare(b.Probability, a.Probability))
+	})
 	return slices.CompactFunc(findings, func(a, b finding) bool { return a.Start == b.Start && a.End == b.End })
 }
 

@@ -2,6 +2,7 @@ package shard
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"google.golang.org/grpc/codes"
@@ -39,10 +40,8 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 			if !found {
 				continue
 			}
-			var own [2]float32
-			linalg.Cosines(probe.GetVector(), s.table.Vector(row), own[:1])
-			linalg.Cosines(probe.GetContext(), s.table.About(row), own[1:])
-			match := &rpc.Match{Entity: id, Label: s.table.Label(row), Popularity: s.table.Popularity(row), Cosine: own[0], ContextCosine: own[1]}
+			match := &rpc.Match{Entity: id, Label: s.table.Label(row), Popularity: s.table.Popularity(row)}
+			s.compareVectors(match, probe, row)
 			packed, first := s.table.NameVectors(row)
 			count := len(packed) / s.table.NameDim
 			cosines = slices.Grow(cosines[:0], count)[:count]
@@ -50,9 +49,35 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 			s.addClosestNames(match, cosines, first)
 			matches = append(matches, match)
 		}
+		keepBestVector(matches)
 		response.Results[i] = &rpc.Matches{Matches: matches}
 	}
 	return response, nil
+}
+
+func (s *Shard) compareVectors(match *rpc.Match, probe *rpc.Probe, row int) {
+	if s.imported != nil {
+		match.Vector = s.imported.Vector(row)
+		match.Cosine = linalg.Dot(probe.GetVector(), match.GetVector())
+		return
+	}
+	var own [2]float32
+	linalg.Cosines(probe.GetVector(), s.table.Vector(row), own[:1])
+	linalg.Cosines(probe.GetContext(), s.table.About(row), own[1:])
+	match.Cosine, match.ContextCosine = own[0], own[1]
+}
+
+// keepBestVector spares the network the vectors that cannot win.
+func keepBestVector(matches []*rpc.Match) {
+	best := float32(math.Inf(-1))
+	for _, match := range matches {
+		best = max(best, match.GetCosine())
+	}
+	for _, match := range matches {
+		if match.GetCosine() < best {
+			match.Vector = nil
+		}
+	}
 }
 
 func (s *Shard) addClosestNames(match *rpc.Match, cosines []float32, first int) {

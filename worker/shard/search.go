@@ -30,6 +30,8 @@ func (s *Shard) Search(ctx context.Context, request *rpc.SearchRequest) (*rpc.Se
 	space, fetch := vectorSpace{s.entities, func(row int) int { return row }}, k+k/2+1
 	if request.GetSpace() == rpc.Space_SPACE_NAMES {
 		space, fetch = vectorSpace{s.names, s.table.RowOfName}, 3*k
+	} else if s.imported != nil {
+		space.rowOf = s.imported.Row
 	}
 	queries, dim := request.GetQueries(), space.vectors.Dim()
 	if k < 1 || k > MaxK || len(queries)%dim != 0 {

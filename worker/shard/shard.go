@@ -23,6 +23,8 @@ type Shard struct {
 	number          int
 	table           *entitytable.Table
 	entities, names *faiss.Index
+	// imported is nil if the table has the entities' vectors.
+	imported *entitytable.Imported
 }
 
 // Open loads one shard of an index.
@@ -39,6 +41,12 @@ func Open(ctx context.Context, from *index.Index, number int) (*Shard, error) {
 	if s.table, err = entitytable.Open(filepath.Join(root, folder, index.EntityTable)); err != nil {
 		return nil, err
 	}
+	if from.Imported {
+		if s.imported, err = entitytable.OpenImported(filepath.Join(root, folder, index.ImportedVectors), s.table); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
 	for name, vectors := range map[string]**faiss.Index{index.EntityIndex: &s.entities, index.NameIndex: &s.names} {
 		if *vectors, err = faiss.Open(filepath.Join(root, folder, name)); err != nil {
 			s.Close()
@@ -51,12 +59,18 @@ func Open(ctx context.Context, from *index.Index, number int) (*Shard, error) {
 // Close frees the shard. No call may be running.
 func (s *Shard) Close() {
 	s.table.Close()
+	if s.imported != nil {
+		s.imported.Close()
+	}
 	for _, vectors := range []*faiss.Index{s.entities, s.names} {
 		if vectors != nil {
 			vectors.Close()
 		}
 	}
 }
+
+// Table has the shard's entities, for training to read their vectors.
+func (s *Shard) Table() *entitytable.Table { return s.table }
 
 func (s *Shard) check(target *rpc.Target) error {
 	if target.GetIndexDigest() != s.digest || int(target.GetShard()) != s.number {

@@ -1,0 +1,230 @@
+package indexer
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/linkfleet/linkfleet/internal/entitytable"
+	"github.com/linkfleet/linkfleet/internal/faiss"
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/parallel"
+	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/store"
+	"github.com/linkfleet/linkfleet/internal/tensorfile"
+	"github.com/linkfleet/linkfleet/internal/textfile"
+	"github.com/linkfleet/linkfleet/internal/torchfile"
+)
+
+// ImportOptions name BELA's entity vectors. Options.KB is optional, and gives them labels and names.
+type ImportOptions struct {
+	Options
+	// Embeddings is a local file with one matrix, and IDs a file with the id of each of its rows.
+	Embeddings, IDs string
+	// Exact makes shards scan all their vectors, as the released code does.
+	Exact bool
+}
+
+// importer holds all ids, and never more than a chunk of the vectors.
+type importer struct {
+	ImportOptions
+	matrix torchfile.Tensor
+	ids    []string
+	folder index.Folder
+	plan   *Plan
+	model  *model.Model
+}
+
+// Import is Build for entity vectors that are made already.
+func Import(ctx context.Context, location string, options ImportOptions) (*index.Manifest, error) {
+	file, err := torchfile.Open(options.Embeddings)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	im := &importer{ImportOptions: options}
+	if im.matrix, err = file.Tensor(); err != nil {
+		return nil, err
+	}
+	if im.ids, err = readIDs(ctx, options.IDs); err != nil {
+		return nil, err
+	}
+	if len(im.matrix.Shape) != 2 || im.matrix.Shape[0] != len(im.ids) {
+		return nil, fault.Input("%s has the shape %v and %s has %d ids; there must be one row for each, so take both from one release",
+			options.Embeddings, im.matrix.Shape, options.IDs, len(im.ids))
+	}
+	return build(ctx, location, func(out *store.Store) error {
+		if err := im.prepare(ctx, out); err != nil {
+			return err
+		}
+		for shard := range im.plan.Shards {
+			if err := im.writeShard(ctx, shard); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func readIDs(ctx context.Context, location string) (ids []string, err error) {
+	err = textfile.Walk(ctx, []string{location}, func(name string, r io.Reader) error {
+		return textfile.Lines(name, r, func(_ int, line []byte) error {
+			ids = append(ids, strings.TrimSpace(string(line)))
+			return nil
+		})
+	})
+	for len(ids) > 0 && ids[len(ids)-1] == "" {
+		ids = ids[:len(ids)-1]
+	}
+	// Line n names row n, so skipping a line would misname every later row.
+	if blank := slices.Index(ids, ""); err == nil && blank >= 0 {
+		err = fault.Input("%s:%d: the line is empty; each line names the row of its number", location, blank+1)
+	}
+	return ids, err
+}
+
+func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
+	if im.folder, err = startFolder(ctx, out, im.Shards); err != nil {
+		return err
+	}
+	entities, err := spoolKB(ctx, im.KB)
+	if err != nil {
+		return err
+	}
+	defer entities.close()
+	if im.plan, im.model, err = startPlan(ctx, im.folder, im.Options, entities, len(im.ids)); err != nil {
+		return err
+	}
+	im.plan.Dimension, im.plan.Imported = im.matrix.Shape[1], true
+	if im.model.Architecture != model.BELA || im.model.Mention.Out() != im.plan.Dimension {
+		return fault.Input("the model is not the one that %s was made for; name the folder that `linkfleet model import` wrote", im.Embeddings)
+	}
+	sample, err := entities.partition(ctx, im.folder, im.plan)
+	if err != nil {
+		return err
+	}
+	vectors := space{file: index.EntityIndex, dim: im.plan.Dimension, probes: importedProbes}
+	if !im.Exact {
+		vectors.total = len(im.ids)
+		if vectors.sample, err = im.sampleVectors(); err != nil {
+			return err
+		}
+	}
+	if err := trainQuantizers(ctx, im.folder, im.plan, vectors, nameSpace(im.model.Names, rowsOf(sample), entities.count)); err != nil {
+		return err
+	}
+	return writePlan(ctx, im.folder, im.plan)
+}
+
+func (im *importer) sampleVectors() (sample []float32, err error) {
+	size := sampleSize(len(im.ids))
+	sample = make([]float32, 0, size*im.plan.Dimension)
+	for i := range size {
+		row := i * len(im.ids) / size
+		vector, err := im.readRows(row, row+1)
+		if err != nil {
+			return nil, err
+		}
+		sample = append(sample, vector...)
+	}
+	return sample, nil
+}
+
+func (im *importer) readRows(from, to int) ([]float32, error) {
+	rows, err := im.matrix.Rows(from, to)
+	values := rows.Float32s()
+	if bad := slices.IndexFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); bad >= 0 {
+		return nil, fault.Input("%s: the vector of %s is not finite; the file is damaged", im.Embeddings, im.ids[from+bad/im.plan.Dimension])
+	}
+	return values, err
+}
+
+func (im *importer) writeShard(ctx context.Context, shard int) error {
+	which := describeShard(shard, im.plan)
+	named, run, err := readPart(ctx, im.folder, im.plan.Parts[shard], shard, which)
+	if err != nil {
+		return err
+	}
+	var lines []int
+	for line, id := range im.ids {
+		if index.ShardOf(id, im.plan.Shards) == shard {
+			lines = append(lines, line)
+		}
+	}
+	rows, rowOfPlace, err := im.join(lines, named)
+	if err != nil {
+		return err
+	}
+	report := shardReport{Run: run, Files: make(index.Files, 2)}
+	report.Files[0], err = im.folder.Write(ctx, index.ShardFolder(shard)+index.ImportedVectors, func(w io.Writer) (err error) {
+		report.Files[1], err = writeSearchIndex(ctx, im.folder, im.plan, shard, index.EntityIndex, func(search *faiss.Index) error {
+			return im.copyVectors(ctx, "Importing vectors, "+which, lines, w, search)
+		})
+		return cmp.Or(err, entitytable.WriteImportedRows(w, rowOfPlace))
+	})
+	if err != nil {
+		return err
+	}
+	// The exact vectors are mapped, and only the candidates' are ever read.
+	report.MemoryBytes = -report.Files[0].Size
+	return finishShard(ctx, im.folder, im.plan, shard, rows, entitytable.Vectors{Dim: im.plan.Dimension, Names: encodeNames(im.model.Names, rows)}, report)
+}
+
+// join makes a row, in id order, for each of some lines of the ids. It takes names from the KB's rows.
+func (im *importer) join(lines []int, named []entitytable.Entity) (rows []entitytable.Entity, rowOfPlace []uint32, err error) {
+	places := make([]int, len(lines))
+	for i := range places {
+		places[i] = i
+	}
+	slices.SortFunc(places, func(a, b int) int { return cmp.Or(strings.Compare(im.ids[lines[a]], im.ids[lines[b]]), a-b) })
+	rows, rowOfPlace = make([]entitytable.Entity, len(lines)), make([]uint32, len(lines))
+	for row, place := range places {
+		id := im.ids[lines[place]]
+		if row > 0 && rows[row-1].ID == id {
+			return nil, nil, fault.Input("%s:%d: duplicate id %q, first used on line %d; each row needs an id of its own", im.IDs, lines[place]+1, id, lines[places[row-1]]+1)
+		}
+		for len(named) > 0 && named[0].ID < id {
+			named = named[1:]
+		}
+		if rows[row].ID, rowOfPlace[place] = id, uint32(row); len(named) > 0 && named[0].ID == id {
+			rows[row] = named[0]
+		}
+	}
+	return rows, rowOfPlace, nil
+}
+
+// copyVectors streams some rows of the matrix into a file and a search index.
+func (im *importer) copyVectors(ctx context.Context, what string, lines []int, file io.Writer, search *faiss.Index) error {
+	bar := progress.Start(ctx, what, int64(len(lines)))
+	defer bar.Done()
+	return parallel.Stream(ctx, 1,
+		func(yield func([]int) error) error {
+			for chunk := range slices.Chunk(lines, vectorsAtOnce) {
+				if err := yield(chunk); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		func(_ context.Context, chunk []int) ([]float32, error) {
+			vectors := make([]float32, 0, len(chunk)*im.plan.Dimension)
+			for _, line := range chunk { // In rising order, so the system reads ahead.
+				vector, err := im.readRows(line, line+1)
+				if err != nil {
+					return nil, err
+				}
+				vectors = append(vectors, vector...)
+			}
+			return vectors, nil
+		},
+		func(vectors []float32) error {
+			_, err := file.Write(tensorfile.F32(vectors).Data)
+			defer bar.Add(len(vectors) / im.plan.Dimension)
+			return cmp.Or(err, search.Add(vectors))
+		})
+}

@@ -1,0 +1,144 @@
+package train
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/corpus"
+	"github.com/linkfleet/linkfleet/internal/linalg"
+	"github.com/linkfleet/linkfleet/internal/nn"
+	"github.com/linkfleet/linkfleet/internal/parallel"
+	"github.com/linkfleet/linkfleet/internal/spans"
+)
+
+// linksPerName keeps the projection from learning a few frequent names by heart.
+const linksPerName = 3
+
+// link is a mention's pooled states, and the packed vectors that its projection is taught by.
+type link struct {
+	pooled halves
+	label  []byte
+	// before is the projection's own output, which keeps it near what it knew of other texts.
+	before []byte
+	rivals [][]byte
+}
+
+// fitLinking teaches the mention projection to find entities, in BELA's two
+// steps: against the other entities of a batch, and then also against those
+// that the index wrongly returns.
+func (r *run) fitLinking(ctx context.Context) error {
+	whole, err := r.openWholeKB(ctx)
+	if err != nil {
+		return err
+	}
+	defer whole.close()
+	sets, _ := r.splitLinked()
+	links, err := r.readLinks(ctx, whole, sets)
+	if err != nil || len(links) == 0 {
+		return err
+	}
+	if err := r.fitToEntities(ctx, "projection against its batch", links); err != nil {
+		return err
+	}
+	if err := r.mineRivals(ctx, whole, links); err != nil {
+		return err
+	}
+	return r.fitToEntities(ctx, "projection against hard negatives", links)
+}
+
+func (r *run) readLinks(ctx context.Context, whole *bench, sets []corpus.Set) ([]link, error) {
+	t, err := r.model.OpenTransformer()
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	reader, err := t.NewReader(r.model.Layers)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+
+	var windows []window
+	var links [][]link
+	for _, set := range sets {
+		seen := map[[2]string]int{}
+		for _, d := range set.Documents {
+			tokens := t.Tokenize(d.Text)
+			for _, cut := range spans.Windows(len(tokens), spans.WindowTokens) {
+				w, own := window{text: d.Text, tokens: tokens[cut.Start:cut.End]}, []link(nil)
+				for i, m := range d.Mentions {
+					at, name := spans.Covering(w.tokens, m.Start, m.End), [2]string{d.Text[m.Start:m.End], d.Entities[i]}
+					if first := cut.Start + at.Start; at.Start == at.End || first < cut.Core.Start || first >= cut.Core.End || seen[name] == linksPerName {
+						continue
+					}
+					if label := whole.labelVector(d.Entities[i]); label != nil {
+						w.names, own = append(w.names, spans.Name{Range: at}), append(own, link{label: label})
+						seen[name]++
+					}
+				}
+				if len(own) > 0 {
+					windows, links = append(windows, w), append(links, own)
+				}
+			}
+		}
+	}
+	err = parallel.Chunks(ctx, "Reading linked text", len(windows), 1, func(_ context.Context, i, _ int) error {
+		features, err := spans.Read(reader, windows[i].text, windows[i].tokens)
+		if err != nil {
+			return err
+		}
+		pooler, pooled := features.Pooler(), make([]float32, features.StateWidth)
+		for j, name := range windows[i].names {
+			pooler.Span(name.Range, pooled)
+			links[i][j].pooled, links[i][j].before = toHalves(pooled), make([]byte, t.Width())
+			linalg.Pack(r.model.Mention.Apply(pooled), links[i][j].before)
+		}
+		return nil
+	})
+	return slices.Concat(links...), err
+}
+
+func (r *run) mineRivals(ctx context.Context, whole *bench, links []link) error {
+	const neighbours, chunk = 10, 256
+	return parallel.Chunks(ctx, "Mining hard negatives", len(links), chunk, func(ctx context.Context, from, to int) error {
+		var pooled []float32
+		for _, l := range links[from:to] {
+			pooled = l.pooled.appendTo(pooled)
+		}
+		found, err := whole.searcher.Search(ctx, &rpc.SearchRequest{Space: rpc.Space_SPACE_ENTITIES, Queries: r.model.Mention.Apply(pooled), K: neighbours})
+		for i, result := range found.GetResults() {
+			for _, entity := range result.GetEntities() {
+				links[from+i].rivals = append(links[from+i].rivals, whole.labelVector(entity))
+			}
+		}
+		return err
+	})
+}
+
+func (r *run) fitToEntities(ctx context.Context, name string, links []link) error {
+	const batch = 128
+	dim := r.model.Mention.Out()
+	unpacked := func(matrix []float32, packed []byte) []float32 {
+		matrix = append(matrix, make([]float32, dim)...)
+		linalg.Unpack(packed, matrix[len(matrix)-dim:])
+		return matrix
+	}
+	return r.fit(ctx, r.model.Mention, nn.Training{
+		Name: name, Examples: (len(links) + batch - 1) / batch, Epochs: 4, Batch: 4, Rate: 3e-4, Dropout: 0.1, Warm: true,
+		Example: func(_ int, random *rand.Rand) nn.Example {
+			var input, targets, rivals, anchors []float32
+			for range min(batch, len(links)) {
+				l := links[random.IntN(len(links))]
+				input, targets, anchors = l.pooled.appendTo(input), unpacked(targets, l.label), unpacked(anchors, l.before)
+				for _, rival := range l.rivals {
+					rivals = unpacked(rivals, rival)
+				}
+			}
+			return nn.Example{Input: input, Loss: func(output []float32) float32 {
+				return contrastiveLoss(output, append(targets, rivals...), anchors, dim)
+			}}
+		},
+	})
+}
