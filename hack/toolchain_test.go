@@ -42,7 +42,7 @@ func newMachine(t *testing.T) *machine {
 	}
 	m.write("checkout/hack/toolchain.sh", string(script))
 	m.write("checkout/environment.yml", "channels:\n  - conda-forge\ndependencies:\n  # why\n  - go=1=a\n")
-	for _, program := range strings.Fields("awk cat chmod curl dirname flock grep mkdir mv rm sha256sum uname wget") {
+	for program := range strings.FieldsSeq("awk cat chmod curl dirname flock grep mkdir mv rm sha256sum uname wget") {
 		if path, err := exec.LookPath(program); err == nil {
 			m.write("bin/"+program, "#!/bin/sh\nexec '"+path+"' \"$@\"\n")
 		}

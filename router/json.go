@@ -17,7 +17,8 @@ func ParseDocument(data []byte) (Document, error) {
 		Text     *string
 		Lang     string
 		Mentions []struct {
-			Start, End *int
+			// Data frames write whole numbers as 6.0.
+			Start, End *float64
 			Type       string
 			Candidates []string
 		}
@@ -39,10 +40,10 @@ func ParseDocument(data []byte) (Document, error) {
 		document.Mentions = make([]GivenMention, len(fields.Mentions))
 	}
 	for i, m := range fields.Mentions {
-		if m.Start == nil || m.End == nil {
-			return Document{}, fault.Input(`mentions[%d] needs a "start" and an "end"`, i)
+		if m.Start == nil || m.End == nil || *m.Start != float64(int(*m.Start)) || *m.End != float64(int(*m.End)) {
+			return Document{}, fault.Input(`mentions[%d] needs a "start" and an "end", as whole numbers`, i)
 		}
-		document.Mentions[i] = GivenMention{*m.Start, *m.End, m.Type, m.Candidates}
+		document.Mentions[i] = GivenMention{int(*m.Start), int(*m.End), m.Type, m.Candidates}
 	}
 	return document, nil
 }

@@ -64,20 +64,20 @@ const likelyName = 0.5
 
 func (p *Pipeline) linkSpans(ctx context.Context, d Document, options Options) (Linked, error) {
 	options.Threshold = cmp.Or(options.Threshold, &p.threshold)
-	links := make([]Link, len(d.Mentions))
+	given, found := make([]Link, len(d.Mentions)), []Link{}
 	var lock sync.Mutex
 	examination, err := p.Examine(ctx, d, options, func(i int, m *candidates.Mention) {
 		link := p.decide(m, options)
 		m.Candidates = nil // A long document never holds them all.
 		if m.Given {
-			links[i] = link
+			given[i] = link
 		} else if link.Entity != nil || options.NIL && link.MentionScore >= likelyName {
 			lock.Lock()
 			defer lock.Unlock()
-			links = append(links, link)
+			found = append(found, link)
 		}
 	})
-	return Linked{Mentions: links, Degraded: examination.Degraded}, err
+	return Linked{Mentions: append(found, given...), Degraded: examination.Degraded}, err
 }
 
 func (p *Pipeline) detectSpans(ctx context.Context, d Document, options Options) (Linked, error) {

@@ -96,10 +96,11 @@ func TestOffsetsSelectTheTextInEveryUnit(t *testing.T) {
 	}
 	checked := 0
 	for range 30 {
-		var text string
+		var written strings.Builder
 		for range random.IntN(200) {
-			text += pieces[random.IntN(len(pieces))]
+			written.WriteString(pieces[random.IntN(len(pieces))])
 		}
+		text := written.String()
 		for unit, slice := range slicers {
 			linked, err := p.Link(t.Context(), router.Document{Text: text}, router.Options{Offsets: unit, Threshold: new(0.0)})
 			if err != nil {

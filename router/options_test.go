@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/linkfleet/linkfleet/internal/corpus"
 	"github.com/linkfleet/linkfleet/internal/indexer"
 	"github.com/linkfleet/linkfleet/internal/testindex"
 	"github.com/linkfleet/linkfleet/router"
@@ -71,5 +72,30 @@ func TestATeamsOwnTable(t *testing.T) {
 	}
 	if got := links(t, old, router.Document{Text: "Fans loved the 2026 Zorvath Cup."}, router.Options{}); got != nil {
 		t.Errorf("before the update: %v", got)
+	}
+}
+
+// Nothing may be tuned on these tables: they stand for tables that nobody has seen.
+func TestNineInTenSentencesAreExactlyRightOnCompanyTables(t *testing.T) {
+	right, all := 0, 0
+	for _, table := range []string{"products", "people", "drugs"} {
+		path := testindex.ExamplePath("tables/" + table)
+		p := testindex.Open(t, testindex.Build(t, indexer.Options{KB: []string{path + ".csv"}}), router.Settings{})
+		sets, err := corpus.ReadAll(t.Context(), []string{path + ".jsonl"}, corpus.Parse)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, d := range sets[0].Documents {
+			var want []string
+			for i, m := range d.Mentions {
+				want = append(want, fmt.Sprintf("%d-%d %s", m.Start, m.End, d.Entities[i]))
+			}
+			if all++; slices.Equal(links(t, p, d.Unmarked(), router.Options{Offsets: router.UTF8}), want) {
+				right++
+			}
+		}
+	}
+	if t.Logf("%d of %d", right, all); all != 120 || right < all*9/10 {
+		t.Error("too few sentences are right")
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 var forms = []string{
-	`{"id":"7","text":"Å ist kälter als New York","mentions":[{"start":17,"end":25,"entity":"Q60"},{"start":0,"end":1,"entity":null}]}`,
+	`{"id":"7","text":"Å ist kälter als New York","mentions":[{"start":17.0,"end":25,"entity":"Q60"},{"start":0,"end":1,"entity":null}]}`,
 	`{"document_id":7,"original_text":"Å ist kälter als New York","gt_entities":[[0,0,"Q60","wiki",17,8],[0,0,null,"wiki",0,1]]}`,
 	`{"data_example_id":"7","text":["Å","ist","kälter","als","New","York"],"gt_entities":[[4,2,"Q60","wiki"],[0,1,null,"wiki"]]}`,
 }
@@ -33,6 +33,13 @@ func TestBadLinesAreNamed(t *testing.T) {
 		if _, err := Parse("gold.jsonl", strings.NewReader("\n"+line)); !fault.IsInput(err) || !strings.HasPrefix(err.Error(), "gold.jsonl:2: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v, want %q", line, err, want)
 		}
+	}
+}
+
+func TestNamesAsASpreadsheetQuotesThem(t *testing.T) {
+	set, err := ParseNames("de.tsv", strings.NewReader("\"Köln\"\t\"Q365\"\n\n\"Weird Al\" Yankovic \t Q8349\tmore\n"))
+	if got := strings.Join(append(set.Names, set.Entities...), "|"); err != nil || set.Lang != "de" || got != `Köln|"Weird Al" Yankovic|Q365|Q8349` {
+		t.Errorf("got %s in %q, and error %v", got, set.Lang, err)
 	}
 }
 

@@ -5,8 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/linkfleet/linkfleet/internal/fault"
-	"github.com/linkfleet/linkfleet/internal/textfile"
+	"github.com/linkfleet/linkfleet/internal/table"
 )
 
 // NameSet is one table of names, without context, and their entities.
@@ -20,14 +19,8 @@ type NameSet struct {
 // columns are a name and its entity's id.
 func ParseNames(name string, r io.Reader) (set NameSet, err error) {
 	set.Lang, _, _ = strings.Cut(path.Base(name), ".")
-	err = textfile.Lines(name, r, func(number int, line []byte) error {
-		columns := strings.Split(strings.TrimSpace(string(line)), "\t")
-		if len(columns) >= 2 {
-			set.Names, set.Entities = append(set.Names, columns[0]), append(set.Entities, strings.TrimSpace(columns[1]))
-		} else if columns[0] != "" {
-			return fault.Input("%s:%d: the line has one column; it needs a name, a tab and an entity's id", name, number)
-		}
-		return nil
+	err = table.Pairs(name, r, "a name and an entity's id", func(cells []string) {
+		set.Names, set.Entities = append(set.Names, cells[0]), append(set.Entities, cells[1])
 	})
 	return set, err
 }

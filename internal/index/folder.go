@@ -59,7 +59,7 @@ func (f Folder) Copy(ctx context.Context, name string, content io.Reader) (File,
 // Fetch verifies files, and returns a local folder that holds them under their
 // names. Files in a bucket are downloaded to the cache; local ones stay in place.
 func (f Folder) Fetch(ctx context.Context, files Files) (root string, err error) {
-	fetch := func(ctx context.Context, file File, bar io.Writer) error { return f.read(ctx, file, bar) }
+	fetch := f.read
 	root, local := f.Store.LocalPath(f.Name)
 	if !local {
 		if root, err = hub.CacheDir(); err != nil {

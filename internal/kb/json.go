@@ -40,7 +40,7 @@ func (f file) readJSON(r io.Reader) error {
 		source.sinceEntity = 0
 		token, err := j.decoder.ReadToken()
 		switch kind := token.Kind(); {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			// The fault is in the next token, which may be lines after the last good one.

@@ -13,6 +13,7 @@ import (
 // Table is one of the lexicon's maps from keys to entities. Its value is stored.
 type Table byte
 
+// The tables.
 const (
 	// Names holds labels and aliases, weighted by popularity.
 	Names Table = 'n'
@@ -51,10 +52,10 @@ func (t Table) key(folded string) string {
 // Traits say how an entity bears a name.
 type Traits uint8
 
+// Label is set for a label, as opposed to an alias. The others are the letter
+// cases in which the KB writes the name.
 const (
-	// Label is set for a label, as opposed to an alias.
 	Label Traits = 1 << iota
-	// Lower, Title and Upper are the letter cases in which the KB writes the name.
 	Lower
 	Title
 	Upper

@@ -38,10 +38,11 @@ func wantLinks(t *testing.T, read reader, contents files, want ...string) {
 	t.Helper()
 	var got []string
 	err := read(t.Context(), folder(t, contents), func(l Link) error {
-		target := l.Entity
+		var pages strings.Builder
 		for _, p := range l.Pages {
-			target += p.Lang + ":" + p.Title + ";"
+			pages.WriteString(p.Lang + ":" + p.Title + ";")
 		}
+		target := l.Entity + pages.String()
 		got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s > %s ×%d", l.Lang, l.Anchor, target, l.Count), " ×1"))
 		return nil
 	})
@@ -58,11 +59,11 @@ const germanHeader = `<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11
 func dump(pages ...string) string { return germanHeader + strings.Join(pages, "\n") + "</mediawiki>\n" }
 
 func page(title string, revisions ...string) string {
-	text := "<page><title>" + title + "</title><ns>0</ns>"
+	var text strings.Builder
 	for _, revision := range revisions {
-		text += "<revision><comment>[[Edit]]</comment><model>wikitext</model><text>" + html.EscapeString(revision) + "</text></revision>"
+		text.WriteString("<revision><comment>[[Edit]]</comment><model>wikitext</model><text>" + html.EscapeString(revision) + "</text></revision>")
 	}
-	return text + "</page>"
+	return "<page><title>" + title + "</title><ns>0</ns>" + text.String() + "</page>"
 }
 
 func redirect(from, to string) string {

@@ -29,17 +29,17 @@ var wikitexts = map[string]string{
 }
 
 // parse leaves out the anchor that is the page's own title.
-func parse(edition, text string) []anchor {
+func parse(text string) []anchor {
 	p := dumpPage{title: "Page"}
 	p.revision.Text = text
-	a, _ := newWiki(edition, siteInfo{Namespaces: []string{"Datei", "Kategorie"}}).article(p)
+	a, _ := newWiki("de", siteInfo{Namespaces: []string{"Datei", "Kategorie"}}).article(p)
 	return a.Anchors[1:]
 }
 
 func TestWikitext(t *testing.T) {
 	for text, want := range wikitexts {
 		var got []string
-		for _, a := range parse("de", text) {
+		for _, a := range parse(text) {
 			got = append(got, a.Text+">"+strings.TrimPrefix(a.Target.Lang+":", "de:")+a.Target.Title)
 		}
 		if diff := cmp.Diff(want, strings.Join(got, "; ")); diff != "" {
@@ -51,7 +51,7 @@ func TestWikitext(t *testing.T) {
 // Quadratic work on any of these would outlast the test's time limit.
 func TestLongRunsOfMarkup(t *testing.T) {
 	for _, markup := range []string{"[[", "<", "<pre ", "<pre></b>"} {
-		if got := parse("de", strings.Repeat(markup, 100_000)+" [[A]]"); len(got) != 1 {
+		if got := parse(strings.Repeat(markup, 100_000) + " [[A]]"); len(got) != 1 {
 			t.Errorf("%s: %v", markup, got)
 		}
 	}
@@ -64,14 +64,14 @@ func FuzzWikitext(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text, "") // as the XML decoder ensures
-		for _, a := range parse("de", text) {
+		for _, a := range parse(text) {
 			title := a.Target.Title
 			if a.Text == "" || title == "" || !utf8.ValidString(a.Text+title) || strings.ContainsAny(a.Text, "{}|"+hidden) ||
 				strings.ContainsAny(title, "<>[]{}|#_\n") || title != strings.TrimSpace(title) {
 				t.Errorf("%q > %q", a.Text, title)
 			}
 		}
-		if got := parse("de", "<!--"+strings.ReplaceAll(text, "-->", "x")+"-->"); len(got) > 0 {
+		if got := parse("<!--" + strings.ReplaceAll(text, "-->", "x") + "-->"); len(got) > 0 {
 			t.Errorf("in a comment: %v", got)
 		}
 	})

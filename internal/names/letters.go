@@ -1,6 +1,7 @@
 package names
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -145,11 +146,11 @@ func guess(r rune) sound {
 func nameOfLetter(name string) string {
 	name, _, _ = strings.Cut(name, " with ")
 	words := strings.Fields(name)
-	for i := len(words) - 1; i >= 0; i-- {
-		switch words[i] {
+	for _, word := range slices.Backward(words) {
+		switch word {
 		case "lonsum", "murda", "mahaprana", "agung", "gora", "kembang", "tedung", "rambat", "latik":
 		default:
-			return toASCII(words[i])
+			return toASCII(word)
 		}
 	}
 	return ""

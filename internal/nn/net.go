@@ -5,6 +5,7 @@ package nn
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/linalg"
 )
@@ -66,8 +67,7 @@ func (n Net) forward(x []float32) (output []float32, inputs [][]float32) {
 // backward adds to sum the gradient of the weights, given that of the output.
 func (n Net) backward(inputs [][]float32, gradient []float32, sum Net) {
 	rows := len(gradient) / n.Out()
-	for i := len(n) - 1; i >= 0; i-- {
-		layer := n[i]
+	for i, layer := range slices.Backward(n) {
 		linalg.Gemm(true, false, layer.Out, layer.fanIn(), rows, gradient, inputs[i], 1, sum[i].Weight)
 		for r := range rows {
 			linalg.AddScaled(sum[i].Bias, 1, linalg.Row(gradient, layer.Out, r))

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"compress/bzip2"
+	"errors"
 	"io"
 	"path"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 var decompressors = map[string]func(io.Reader) (io.Reader, error){
 	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil },
+	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // The map fixes the signature.
 	// With one thread the decoder starts no goroutine, and needs no Close.
 	".zst": func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
 }
@@ -55,7 +56,7 @@ type archive struct {
 
 func (a *archive) Read(p []byte) (int, error) {
 	n, err := a.content.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = a.blame(err)
 	}
 	return n, err

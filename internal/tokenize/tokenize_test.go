@@ -244,12 +244,12 @@ func BenchmarkOpen(b *testing.B) {
 
 func BenchmarkMillionCharacters(b *testing.B) {
 	for _, kind := range kinds[:2] {
-		var prose string
+		var prose strings.Builder
 		for _, g := range readGolden(b, kind) {
-			prose += g.Text + " "
+			prose.WriteString(g.Text + " ")
 		}
 		tokenizer := open(b, kind)
-		for name, part := range map[string]string{"prose": prose, "unspaced": "京都の金閣寺", "letter": "a", "longwords": strings.Repeat("xq", 49) + " "} {
+		for name, part := range map[string]string{"prose": prose.String(), "unspaced": "京都の金閣寺", "letter": "a", "longwords": strings.Repeat("xq", 49) + " "} {
 			text := strings.Repeat(part, 1_000_000/utf8.RuneCountInString(part))
 			b.Run(kind+"/"+name, func(b *testing.B) {
 				for b.Loop() {

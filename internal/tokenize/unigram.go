@@ -113,7 +113,8 @@ type segmenter struct {
 // segment returns tokens with offsets into word, valid until the next call.
 // Neighbouring unknown characters make one token.
 func (s *segmenter) segment(word []byte) []Token {
-	cuts := append(s.cuts[:0], cut{})
+	cuts := s.cuts[:0]
+	cuts = append(cuts, cut{})
 	for end := 0; end < len(word); {
 		_, size := utf8.DecodeRune(word[end:])
 		end += size

@@ -81,13 +81,13 @@ func TestRateHoldsWhileReplicasJoinBehindACachingDNS(t *testing.T) {
 		defer cancel()
 		began := time.Now()
 		joinsAt := func(replica int) time.Duration { return time.Duration(replica) * 95 * time.Second }
-		lookup := func(context.Context) (addresses []string, _ error) {
+		lookup := func(ctx context.Context) (addresses []string, _ error) {
 			for i := range replicas {
 				if joinsAt(i) <= time.Since(began).Truncate(30*time.Second) {
 					addresses = append(addresses, "")
 				}
 			}
-			return addresses, nil
+			return addresses, ctx.Err()
 		}
 		var lock sync.Mutex
 		var calls []time.Duration

@@ -60,7 +60,7 @@ func TestSearXNG(t *testing.T) {
 	s, calls := serve(t, "kind=searxng", "/search", func(w http.ResponseWriter, r *http.Request) {
 		switch r.FormValue("q") + " " + r.FormValue("pageno") + " " + r.FormValue("format") {
 		case "ଭୁବନେଶ୍ୱର wikipedia 1 json":
-			fmt.Fprint(w, `{"infoboxes":[{"id":"https://or.wikipedia.org/wiki/%E0%AC%AD"}],"unresponsive_engines":[["qwant","timeout"]],"results":[
+			fmt.Fprint(w, `{"infoboxes":[{"id":"https://or.wikipedia.org/wiki/ଭ"}],"unresponsive_engines":[["qwant","timeout"]],"results":[
 				{"url":"https://wikipedia.org.example/wiki/Fake"},{"url":null},{"url":"https://en.m.wikipedia.org/wiki/Temple_City"},{"url":"https://en.wikipedia.org/wiki/Temple_City#History"}]}`)
 		case "deep wikipedia 1 json", "unlucky wikipedia 2 json":
 			fmt.Fprint(w, `{"results":[{"url":"https://shop.example/"}],"unresponsive_engines":[]}`)

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hashicorp/golang-lru/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/linkfleet/linkfleet/internal/fault"

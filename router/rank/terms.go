@@ -2,7 +2,6 @@ package rank
 
 import (
 	"math"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/linkfleet/linkfleet/internal/lexicon"
@@ -16,7 +15,7 @@ import (
 const (
 	tableEntities, encyclopaediaEntities = 5000, 100_000
 	termChance                           = 0.9
-	// A capitalised name that is shorter than this, such as Apple or Reading, may be an everyday word too.
+	// A capitalised name that is shorter than this, such as Apple or The Sun, may be everyday words too.
 	distinctiveLetters = 8
 )
 
@@ -31,7 +30,7 @@ func asTerm(m *candidates.Mention, kb KB) float32 {
 	best := m.Candidates[0]
 	first, _ := utf8.DecodeRuneInString(m.Text)
 	listed := best.Exact() || best.Sources.Has(candidates.Morphology)
-	distinctive := len(m.Romanized) >= distinctiveLetters || strings.Contains(m.Folded, " ")
+	distinctive := len(m.Romanized) >= distinctiveLetters
 	if !listed || lexicon.Unspaced(first) || !distinctive && best.Traits&lexicon.Lower == 0 {
 		return 0
 	}

@@ -32,7 +32,7 @@ type Rules map[string][]Rule
 // Merge adds other's rules, and orders each language's from the longest affix down.
 func (rules Rules) Merge(other Rules) {
 	for lang, more := range other {
-		all := append(rules[lang], more...)
+		all := slices.Concat(rules[lang], more)
 		slices.SortFunc(all, func(a, b Rule) int {
 			return cmp.Or(cmp.Compare(len(b.Prefix)+len(b.Suffix), len(a.Prefix)+len(a.Suffix)),
 				strings.Compare(a.Prefix, b.Prefix), strings.Compare(a.Suffix, b.Suffix), strings.Compare(a.Replacement, b.Replacement))

@@ -54,6 +54,8 @@ func TestBadTablesNameTheLine(t *testing.T) {
 	for table, want := range map[string]string{
 		"lang,suffix\nfi,ssa\n,sta\n": "affixes.csv:3: the row needs a language",
 		"lang,suffix\nfi,-\n":         "affixes.csv:2: the row needs",
+		"lang,suffix\nFinnish,ssa\n":  "affixes.csv:2: the row needs a language code",
+		"lang,suffix\n":               "has no rules",
 		"fi,ssa\n":                    "names the columns lang and prefix or suffix",
 	} {
 		if _, err := read(t, table); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {

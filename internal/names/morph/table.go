@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
+	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/internal/table"
 	"github.com/linkfleet/linkfleet/internal/textfile"
@@ -19,6 +21,8 @@ const maxRules = 5000
 
 //go:embed affixes.tsv
 var builtin []byte
+
+var languageCode = regexp.MustCompile(`^[a-z]{2,3}$`)
 
 var columns = table.Columns{
 	"lang": {"language"}, "prefix": {"prefixes"}, "suffix": {"suffixes"}, "replacement": {"replace"},
@@ -58,13 +62,16 @@ func (rules Rules) read(ctx context.Context, name string, r io.Reader) error {
 			added[lang] = append(added[lang], Rule{Suffix: suffix, Replacement: replacement})
 		}
 		switch {
-		case lang == "" || len(added[lang]) == before:
-			return t.Invalid(row.Line, errors.New("the row needs a language, and a prefix or a suffix"))
+		case !languageCode.MatchString(lang) || len(added[lang]) == before:
+			return t.Invalid(row.Line, errors.New("the row needs a language code such as fi, and a prefix or a suffix"))
 		case len(rules[lang])+len(added[lang]) > maxRules:
 			return t.Invalid(row.Line, fmt.Errorf("a language may have %d affixes; keep the common ones", maxRules))
 		}
 		return nil
 	})
+	if err == nil && len(added) == 0 {
+		return fault.Input("%s has no rules; it needs rows under the columns %s", name, layout.Columns)
+	}
 	rules.Merge(added)
 	return err
 }

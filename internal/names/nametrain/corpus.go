@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/table"
 	"github.com/linkfleet/linkfleet/internal/textfile"
 )
 
@@ -128,15 +128,7 @@ func readCorpus(ctx context.Context, options Options, random *rand.Rand) (*corpu
 
 func readPairs(ctx context.Context, locations []string, visit func(name, other string)) error {
 	return textfile.Walk(ctx, locations, func(file string, r io.Reader) error {
-		return textfile.Lines(file, r, func(number int, line []byte) error {
-			switch cells := strings.Split(strings.TrimRight(string(line), "\t "), "\t"); {
-			case len(cells) == 2 || len(cells) == 3:
-				visit(cells[0], cells[len(cells)-1])
-			case strings.TrimSpace(string(line)) != "":
-				return fault.Input("%s:%d: a pair needs 2 or 3 cells, not %d: separate the name, an optional id and the other name by tabs", file, number, len(cells))
-			}
-			return nil
-		})
+		return table.Pairs(file, r, "a name and its other spelling", func(cells []string) { visit(cells[0], cells[len(cells)-1]) })
 	})
 }
 
