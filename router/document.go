@@ -49,8 +49,8 @@ type Options struct {
 	NIL bool
 	// DetectOnly finds names without linking them, and so calls no shard.
 	DetectOnly bool
-	// Thorough searches the shards even for names that the lexicon knows. Training and evaluation need that.
-	Thorough bool
+	// AsFound spares given spans the second pass, which found ones never get. Training needs both kinds.
+	AsFound bool
 }
 
 // Check refuses choices that are out of range.

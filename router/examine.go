@@ -21,8 +21,8 @@ const (
 	// spotFloor is the least probability at which a known name is considered.
 	// In a large KB, nearly every common word is some film's or song's name.
 	spotFloor = 0.005
-	// batchMentions bounds the size of a call to a shard, and how many mentions hold candidates at once.
-	batchMentions = 256
+	// BatchMentions bounds the size of a call to a shard, and how many mentions hold candidates at once.
+	BatchMentions = 256
 )
 
 // Concurrency is how many pieces of one job run at once. It exceeds the cores
@@ -55,16 +55,21 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 	}
 	candidates.Relate(mentions)
 
-	degraded := make([][]string, len(mentions)/batchMentions+1)
+	degraded := make([][]string, len(mentions)/BatchMentions+1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(Concurrency())
-	for first := 0; first < len(mentions); first += batchMentions {
+	for first := 0; first < len(mentions); first += BatchMentions {
 		batch := candidates.Batch{
-			Lang: names.Language(d.Lang), Thorough: options.Thorough,
-			Mentions: mentions[first:min(len(mentions), first+batchMentions)],
+			Lang: names.Language(d.Lang), Thorough: given != nil,
+			Mentions: mentions[first:min(len(mentions), first+BatchMentions)],
 		}
 		group.Go(func() (err error) {
-			if degraded[first/batchMentions], err = p.resolve(ctx, batch, p.scorer.InText); err != nil {
+			if given != nil && !options.AsFound && !p.finder.DenseModel {
+				if err := p.readAlone(ctx, batch.Mentions); err != nil {
+					return err
+				}
+			}
+			if degraded[first/BatchMentions], err = p.resolve(ctx, batch, p.scorer.InText); err != nil {
 				return err
 			}
 			for i, m := range batch.Mentions {
@@ -82,15 +87,13 @@ func (p *Pipeline) resolve(ctx context.Context, batch candidates.Batch, ranker r
 	if err := p.finder.Find(ctx, batch); err != nil {
 		return nil, err
 	}
-	for _, m := range batch.Mentions {
-		ranker(m)
-	}
-	unsure, degraded, err := p.finder.Consult(ctx, batch)
+	ranker(batch.Mentions)
+	asked, degraded, err := p.finder.Consult(ctx, batch)
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range unsure {
-		ranker(m)
+	if asked {
+		ranker(batch.Mentions)
 	}
 	return degraded, nil
 }
@@ -133,6 +136,34 @@ func (p *Pipeline) describe(ctx context.Context, text string, given []GivenMenti
 		mentions[i].Given, mentions[i].Type, mentions[i].Only = true, g.Type, g.Candidates
 	}
 	return mentions, err
+}
+
+// readAlone has the whole transformer read each mention without its context. It
+// translates titles better than the projection does.
+func (p *Pipeline) readAlone(ctx context.Context, mentions []*candidates.Mention) error {
+	texts := make([]string, len(mentions))
+	for i, m := range mentions {
+		texts[i] = m.Name()
+	}
+	slices.Sort(texts)
+	texts = slices.Compact(texts)
+	vectors, err := p.embed(ctx, texts)
+	if err != nil {
+		return err
+	}
+	for _, m := range mentions {
+		at, _ := slices.BinarySearch(texts, m.Name())
+		m.Alone = vectors[at]
+	}
+	return nil
+}
+
+func (p *Pipeline) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	response, err := p.encoder.Embed(ctx, &rpc.EmbedRequest{ModelDigest: p.modelDigest, Texts: texts})
+	if err != nil {
+		return nil, fmt.Errorf("encoder: %w", err)
+	}
+	return slices.Collect(slices.Chunk(response.GetVectors(), len(response.GetVectors())/len(texts))), nil
 }
 
 func (p *Pipeline) read(ctx context.Context, request *rpc.ReadRequest) ([]*rpc.Span, error) {

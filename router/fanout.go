@@ -68,7 +68,7 @@ func (f FanOut) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 			shard := index.ShardOf(entity, len(f.Shards))
 			own, slot := &requests[shard], &slots[p*len(f.Shards)+shard]
 			if *slot == 0 {
-				own.Probes = append(own.Probes, &rpc.Probe{Vector: probe.GetVector(), Context: probe.GetContext(), NameVector: probe.GetNameVector()})
+				own.Probes = append(own.Probes, &rpc.Probe{Vector: probe.GetVector(), Alone: probe.GetAlone(), NameVector: probe.GetNameVector(), About: probe.GetAbout()})
 				*slot = len(own.Probes)
 			}
 			own.Probes[*slot-1].Entities = append(own.Probes[*slot-1].Entities, entity)

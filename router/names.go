@@ -2,13 +2,11 @@ package router
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/lexicon"
-	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
@@ -73,14 +71,13 @@ func (p *Pipeline) ExamineNames(ctx context.Context, bare []string, options Name
 		return Examination{}, err
 	}
 	// With no text to pass over, a name is worth the whole transformer.
-	response, err := p.encoder.Embed(ctx, &rpc.EmbedRequest{ModelDigest: p.modelDigest, Texts: bare})
+	vectors, err := p.embed(ctx, bare)
 	if err != nil {
-		return Examination{}, fmt.Errorf("encoder: %w", err)
+		return Examination{}, err
 	}
-	dim := len(response.GetVectors()) / len(bare)
-	batch, noContext := candidates.Batch{Lang: names.Language(options.Lang), Thorough: true, Wanted: options.K}, make([]float32, dim)
+	batch := candidates.Batch{Lang: names.Language(options.Lang), Thorough: true, Wanted: options.K}
 	for i, name := range bare {
-		m := candidates.NewMention(&rpc.Span{Vector: linalg.Row(response.GetVectors(), dim, i), Context: noContext}, strings.TrimSpace(name))
+		m := candidates.NewMention(&rpc.Span{Vector: vectors[i]}, strings.TrimSpace(name))
 		m.Given, m.Type = true, options.Type
 		batch.Mentions = append(batch.Mentions, m)
 	}

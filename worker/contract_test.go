@@ -114,8 +114,8 @@ func TestSearcherContract(t *testing.T) {
 	}
 	vector := queries[rpc.Space_SPACE_ENTITIES][:one.Dimension]
 	comparison := &rpc.CompareRequest{Target: target, Probes: []*rpc.Probe{
-		{Vector: vector, Context: vector, NameVector: queries[rpc.Space_SPACE_NAMES][:names.Dim], Entities: []string{"e008", "absent", "e003", "e001", "e002"}},
-		{Vector: vector, Context: vector, NameVector: queries[rpc.Space_SPACE_NAMES][:names.Dim]},
+		{Vector: vector, Alone: vector, About: true, NameVector: queries[rpc.Space_SPACE_NAMES][:names.Dim], Entities: []string{"e008", "absent", "e003", "e001", "e002"}},
+		{Vector: vector, Alone: vector, About: true, NameVector: queries[rpc.Space_SPACE_NAMES][:names.Dim]},
 	}}
 
 	for name, searcher := range map[string]worker.Searcher{

@@ -263,8 +263,10 @@ type Span struct {
 	// That the name, if it is one, is a place's.
 	Place float32 `protobuf:"fixed32,5,opt,name=place,proto3" json:"place,omitempty"`
 	// Unit vectors, in the space of entity vectors, of the span and of the text around it.
-	Vector        []float32 `protobuf:"fixed32,6,rep,packed,name=vector,proto3" json:"vector,omitempty"`
-	Context       []float32 `protobuf:"fixed32,7,rep,packed,name=context,proto3" json:"context,omitempty"`
+	Vector  []float32 `protobuf:"fixed32,6,rep,packed,name=vector,proto3" json:"vector,omitempty"`
+	Context []float32 `protobuf:"fixed32,7,rep,packed,name=context,proto3" json:"context,omitempty"`
+	// A unit vector, in the same space, of the kind of thing that the span seems to name.
+	Kind          []float32 `protobuf:"fixed32,8,rep,packed,name=kind,proto3" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -344,6 +346,13 @@ func (x *Span) GetVector() []float32 {
 func (x *Span) GetContext() []float32 {
 	if x != nil {
 		return x.Context
+	}
+	return nil
+}
+
+func (x *Span) GetKind() []float32 {
+	if x != nil {
+		return x.Kind
 	}
 	return nil
 }
@@ -719,11 +728,14 @@ func (x *CompareRequest) GetProbes() []*Probe {
 
 // Probe is a mention and its candidates.
 type Probe struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Vector        []float32              `protobuf:"fixed32,1,rep,packed,name=vector,proto3" json:"vector,omitempty"`
-	Context       []float32              `protobuf:"fixed32,2,rep,packed,name=context,proto3" json:"context,omitempty"`
-	NameVector    []float32              `protobuf:"fixed32,3,rep,packed,name=name_vector,json=nameVector,proto3" json:"name_vector,omitempty"`
-	Entities      []string               `protobuf:"bytes,4,rep,name=entities,proto3" json:"entities,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Vector []float32              `protobuf:"fixed32,1,rep,packed,name=vector,proto3" json:"vector,omitempty"`
+	// The vector of the mention's text without its context. Optional.
+	Alone      []float32 `protobuf:"fixed32,2,rep,packed,name=alone,proto3" json:"alone,omitempty"`
+	NameVector []float32 `protobuf:"fixed32,3,rep,packed,name=name_vector,json=nameVector,proto3" json:"name_vector,omitempty"`
+	Entities   []string  `protobuf:"bytes,4,rep,name=entities,proto3" json:"entities,omitempty"`
+	// Whether the matches should have `about`.
+	About         bool `protobuf:"varint,5,opt,name=about,proto3" json:"about,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -765,9 +777,9 @@ func (x *Probe) GetVector() []float32 {
 	return nil
 }
 
-func (x *Probe) GetContext() []float32 {
+func (x *Probe) GetAlone() []float32 {
 	if x != nil {
-		return x.Context
+		return x.Alone
 	}
 	return nil
 }
@@ -784,6 +796,13 @@ func (x *Probe) GetEntities() []string {
 		return x.Entities
 	}
 	return nil
+}
+
+func (x *Probe) GetAbout() bool {
+	if x != nil {
+		return x.About
+	}
+	return false
 }
 
 type CompareResponse struct {
@@ -883,14 +902,16 @@ type Match struct {
 	Popularity float32                `protobuf:"fixed32,3,opt,name=popularity,proto3" json:"popularity,omitempty"`
 	// Of the mention with the entity's label or, in an imported index, their inner product.
 	Cosine float32 `protobuf:"fixed32,4,opt,name=cosine,proto3" json:"cosine,omitempty"`
-	// Of the mention's context with the entity's label and description.
-	ContextCosine float32 `protobuf:"fixed32,5,opt,name=context_cosine,json=contextCosine,proto3" json:"context_cosine,omitempty"`
+	// Of the probe's `alone` with the entity's label.
+	AloneCosine float32 `protobuf:"fixed32,5,opt,name=alone_cosine,json=aloneCosine,proto3" json:"alone_cosine,omitempty"`
 	// Of the mention's name vector with the entity's closest name.
 	NameCosine float32 `protobuf:"fixed32,6,opt,name=name_cosine,json=nameCosine,proto3" json:"name_cosine,omitempty"`
 	// The entity's closest names, romanised, best first.
 	Names []string `protobuf:"bytes,7,rep,name=names,proto3" json:"names,omitempty"`
 	// In an imported index, the entity's vector, if it is the probe's best in this shard.
-	Vector        []float32 `protobuf:"fixed32,8,rep,packed,name=vector,proto3" json:"vector,omitempty"`
+	Vector []float32 `protobuf:"fixed32,8,rep,packed,name=vector,proto3" json:"vector,omitempty"`
+	// The direction of the entity's label and description together, as a signed byte for each dimension.
+	About         []byte `protobuf:"bytes,9,opt,name=about,proto3" json:"about,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -953,9 +974,9 @@ func (x *Match) GetCosine() float32 {
 	return 0
 }
 
-func (x *Match) GetContextCosine() float32 {
+func (x *Match) GetAloneCosine() float32 {
 	if x != nil {
-		return x.ContextCosine
+		return x.AloneCosine
 	}
 	return 0
 }
@@ -981,6 +1002,13 @@ func (x *Match) GetVector() []float32 {
 	return nil
 }
 
+func (x *Match) GetAbout() []byte {
+	if x != nil {
+		return x.About
+	}
+	return nil
+}
+
 var File_api_rpc_worker_proto protoreflect.FileDescriptor
 
 const file_api_rpc_worker_proto_rawDesc = "" +
@@ -996,7 +1024,7 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12'\n" +
 	"\x0fmin_probability\x18\x03 \x01(\x02R\x0eminProbability\"8\n" +
 	"\fReadResponse\x12(\n" +
-	"\x05spans\x18\x01 \x03(\v2\x12.linkfleet.v1.SpanR\x05spans\"\xb4\x01\n" +
+	"\x05spans\x18\x01 \x03(\v2\x12.linkfleet.v1.SpanR\x05spans\"\xc8\x01\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12 \n" +
@@ -1004,7 +1032,8 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\bcoverage\x18\x04 \x01(\x02R\bcoverage\x12\x14\n" +
 	"\x05place\x18\x05 \x01(\x02R\x05place\x12\x16\n" +
 	"\x06vector\x18\x06 \x03(\x02R\x06vector\x12\x18\n" +
-	"\acontext\x18\a \x03(\x02R\acontext\"G\n" +
+	"\acontext\x18\a \x03(\x02R\acontext\x12\x12\n" +
+	"\x04kind\x18\b \x03(\x02R\x04kind\"G\n" +
 	"\fEmbedRequest\x12!\n" +
 	"\fmodel_digest\x18\x01 \x01(\tR\vmodelDigest\x12\x14\n" +
 	"\x05texts\x18\x02 \x03(\tR\x05texts\")\n" +
@@ -1025,29 +1054,31 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\x06scores\x18\x02 \x03(\x02R\x06scores\"k\n" +
 	"\x0eCompareRequest\x12,\n" +
 	"\x06target\x18\x01 \x01(\v2\x14.linkfleet.v1.TargetR\x06target\x12+\n" +
-	"\x06probes\x18\x02 \x03(\v2\x13.linkfleet.v1.ProbeR\x06probes\"v\n" +
+	"\x06probes\x18\x02 \x03(\v2\x13.linkfleet.v1.ProbeR\x06probes\"\x88\x01\n" +
 	"\x05Probe\x12\x16\n" +
-	"\x06vector\x18\x01 \x03(\x02R\x06vector\x12\x18\n" +
-	"\acontext\x18\x02 \x03(\x02R\acontext\x12\x1f\n" +
+	"\x06vector\x18\x01 \x03(\x02R\x06vector\x12\x14\n" +
+	"\x05alone\x18\x02 \x03(\x02R\x05alone\x12\x1f\n" +
 	"\vname_vector\x18\x03 \x03(\x02R\n" +
 	"nameVector\x12\x1a\n" +
-	"\bentities\x18\x04 \x03(\tR\bentities\"B\n" +
+	"\bentities\x18\x04 \x03(\tR\bentities\x12\x14\n" +
+	"\x05about\x18\x05 \x01(\bR\x05about\"B\n" +
 	"\x0fCompareResponse\x12/\n" +
 	"\aresults\x18\x01 \x03(\v2\x15.linkfleet.v1.MatchesR\aresults\"8\n" +
 	"\aMatches\x12-\n" +
-	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xe3\x01\n" +
+	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xf5\x01\n" +
 	"\x05Match\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x1e\n" +
 	"\n" +
 	"popularity\x18\x03 \x01(\x02R\n" +
 	"popularity\x12\x16\n" +
-	"\x06cosine\x18\x04 \x01(\x02R\x06cosine\x12%\n" +
-	"\x0econtext_cosine\x18\x05 \x01(\x02R\rcontextCosine\x12\x1f\n" +
+	"\x06cosine\x18\x04 \x01(\x02R\x06cosine\x12!\n" +
+	"\falone_cosine\x18\x05 \x01(\x02R\valoneCosine\x12\x1f\n" +
 	"\vname_cosine\x18\x06 \x01(\x02R\n" +
 	"nameCosine\x12\x14\n" +
 	"\x05names\x18\a \x03(\tR\x05names\x12\x16\n" +
-	"\x06vector\x18\b \x03(\x02R\x06vector*C\n" +
+	"\x06vector\x18\b \x03(\x02R\x06vector\x12\x14\n" +
+	"\x05about\x18\t \x01(\fR\x05about*C\n" +
 	"\x05Space\x12\x15\n" +
 	"\x11SPACE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSPACE_ENTITIES\x10\x01\x12\x0f\n" +

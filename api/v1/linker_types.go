@@ -93,7 +93,7 @@ type LinkSettings struct {
 
 // CandidateSource is a way to find the entities that a mention may refer to.
 //
-// +kubebuilder:validation:Enum=name;word;anchor;morphology;translation;transliteration;pivot;dense;document;querylog;search;maps
+// +kubebuilder:validation:Enum=name;word;part;abbreviation;anchor;morphology;translation;transliteration;pivot;dense;document;querylog;search;maps
 type CandidateSource string
 
 // RouterSpec sizes a Linker's routers.

@@ -74,7 +74,7 @@ func encodeNames(encoder *names.Encoder, rows []entitytable.Entity) []byte {
 // rowOf is an entity as a shard stores it.
 func rowOf(entity kb.Entity) entitytable.Entity {
 	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Description: entity.Description(), Popularity: float32(entity.Popularity)}
-	for _, name := range entity.Names() {
+	for _, name := range entity.Spellings() {
 		row.Names = append(row.Names, name.Text)
 	}
 	slices.Sort(row.Names)

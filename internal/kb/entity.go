@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/linkfleet/linkfleet/internal/wikipedia"
 )
 
 // NoLanguage is the language of text whose language is not stated.
@@ -53,6 +55,17 @@ func (e Entity) Names() []Name {
 	return names
 }
 
+// Spellings adds to Names each label without its qualifier in brackets, which no text repeats.
+func (e Entity) Spellings() []Name {
+	names := e.Names()
+	for _, label := range names[:len(e.Labels)] {
+		if bare := wikipedia.Name(label.Text); bare != label.Text {
+			names = append(names, Name{Lang: label.Lang, Text: bare})
+		}
+	}
+	return names
+}
+
 // Label returns the one name to show: the English label, else one with no
 // stated language, else the first in Latin script, else the first name.
 func (e Entity) Label() string {
@@ -88,3 +101,7 @@ func isLatin(text string) bool {
 	foreign := func(r rune) bool { return unicode.IsLetter(r) && !latin(r) && !unicode.Is(unicode.Common, r) }
 	return strings.ContainsFunc(text, latin) && !strings.ContainsFunc(text, foreign)
 }
+
+// CompareIDs orders entities that nothing else tells apart. A shorter id comes
+// first, so that Q90 precedes Q830149: most KBs number their main entities early.
+func CompareIDs(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }

@@ -17,8 +17,10 @@ type Table byte
 const (
 	// Names holds labels and aliases, weighted by popularity.
 	Names Table = 'n'
-	// Words holds the first and last words of longer names, weighted by popularity.
+	// Words holds the first and last words of longer names, and what precedes their comma, weighted by popularity.
 	Words Table = 'w'
+	// Abbreviations holds the beginnings of one-word labels, weighted by popularity.
+	Abbreviations Table = 's'
 	// Anchors holds the texts of links, and AnchorWords their words, weighted by count.
 	Anchors     Table = 'a'
 	AnchorWords Table = 'b'

@@ -41,7 +41,7 @@ func (r *Run) AddEntity(entity kb.Entity) {
 	const shortestWord = 3
 	var own Run
 	var titles []string
-	for _, name := range entity.Names() {
+	for _, name := range entity.Spellings() {
 		folded := names.Fold(name.Text)
 		p := Posting{Entity: entity.ID, Traits: CaseOf(name.Text), Languages: Language(name.Lang)}
 		if !name.Alias {
@@ -49,6 +49,10 @@ func (r *Run) AddEntity(entity kb.Entity) {
 			titles = append(titles, folded)
 		}
 		own.Add(Names, folded, p)
+		if head, _, qualified := strings.Cut(name.Text, ", "); qualified {
+			folded = names.Fold(head)
+			own.Add(Words, folded, p)
+		}
 		if words := strings.Split(folded, " "); len(words) > 1 {
 			for _, word := range []string{words[0], words[len(words)-1]} {
 				if utf8.RuneCountInString(word) >= shortestWord {
@@ -67,10 +71,24 @@ func (r *Run) AddEntity(entity kb.Entity) {
 		r.AddAlignment(NewPhrase(title), label)
 	}
 	own.Add(Bags, bagOf(label.words), Posting{Entity: entity.ID})
+	own.addAbbreviations(entity)
 	own.compact()
 	for _, e := range own {
 		e.Weight = float32(entity.Popularity)
 		*r = append(*r, e)
+	}
+}
+
+// addAbbreviations files an entity whose label is one capitalised word under the beginnings of that word.
+func (r *Run) addAbbreviations(entity kb.Entity) {
+	const shortest, longest = 2, 6
+	label := wikipedia.Name(entity.Label())
+	if CaseOf(label) != Title || strings.Contains(label, " ") {
+		return
+	}
+	letters := []rune(names.Fold(label))
+	for n := shortest; n <= min(longest, len(letters)-2); n++ {
+		r.Add(Abbreviations, string(letters[:n]), Posting{Entity: entity.ID, Traits: Label | Title})
 	}
 }
 
@@ -130,5 +148,5 @@ func (r *Run) Write(w io.Writer) error {
 }
 
 func heaviestFirst(a, b Posting) int {
-	return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Traits&Label, a.Traits&Label), strings.Compare(a.Entity, b.Entity))
+	return cmp.Or(cmp.Compare(b.Weight, a.Weight), cmp.Compare(b.Traits&Label, a.Traits&Label), kb.CompareIDs(a.Entity, b.Entity))
 }

@@ -91,6 +91,13 @@ func Cosines(query []float32, packed []byte, out []float32) {
 		C.int(len(query)), C.int(len(out)), (*C.float)(&out[0]))
 }
 
+// Cosine is Cosines for one row.
+func Cosine(query []float32, packed []byte) float32 {
+	var out [1]float32
+	Cosines(query, packed, out[:])
+	return out[0]
+}
+
 // Pack stores the direction of v in one signed byte per dimension.
 func Pack(v []float32, packed []byte) {
 	largest := float32(math.SmallestNonzeroFloat32 * 1e8)

@@ -47,6 +47,8 @@ type Heads struct {
 	Spans nn.Net
 	// Mention and Context project pooled states into the space of entity vectors.
 	Mention, Context nn.Net
+	// Kind projects both together into that space, through a layer too narrow to keep the name itself.
+	Kind nn.Net
 	// Ranker scores the candidates of a mention in a text, and NameRanker those of a bare name.
 	Ranker, NameRanker nn.Net
 	// Acceptor judges whether a span is a name, once its candidates are known.
@@ -57,7 +59,7 @@ type Heads struct {
 
 func (h *Heads) byName() map[string]*nn.Net {
 	return map[string]*nn.Net{
-		"spans": &h.Spans, "mention": &h.Mention, "context": &h.Context,
+		"spans": &h.Spans, "mention": &h.Mention, "context": &h.Context, "kind": &h.Kind,
 		"ranker": &h.Ranker, "name_ranker": &h.NameRanker, "acceptor": &h.Acceptor,
 		"projection": &h.Projection, "norm": &h.Norm,
 	}

@@ -79,7 +79,10 @@ func (r *run) examineUnmarked(ctx context.Context, pipeline *router.Pipeline, do
 	ranker := rank.Learnt(r.model.Ranker, pipeline.KB())
 	all := make([]examined, len(documents))
 	return all, parallel.Chunks(ctx, "Examining dev documents", len(documents), 1, func(ctx context.Context, i, _ int) error {
-		examination, err := pipeline.Examine(ctx, documents[i].Unmarked(), router.Options{}, func(_ int, m *candidates.Mention) { ranker(m) })
+		examination, err := pipeline.Examine(ctx, documents[i].Unmarked(), router.Options{}, func(int, *candidates.Mention) {})
+		for batch := range slices.Chunk(examination.Mentions, router.BatchMentions) {
+			ranker(batch)
+		}
 		all[i] = examined{documents[i], slices.DeleteFunc(examination.Mentions, func(m *candidates.Mention) bool { return len(m.Candidates) == 0 })}
 		return err
 	})

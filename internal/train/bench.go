@@ -96,11 +96,16 @@ func (r *run) openBench(ctx context.Context, location string) (_ *bench, err err
 	return b, nil
 }
 
-// labelVector returns an entity's packed vector, or nil if the KB lacks it.
-func (b *bench) labelVector(entity string) []byte {
-	table := b.shards[index.ShardOf(entity, len(b.shards))].Table()
-	if row, found := table.Find(entity); found {
-		return table.Vector(row)
+// entity holds an entity's packed vectors, which are nil if the KB lacks it.
+type entity struct {
+	label, about []byte
+	described    bool
+}
+
+func (b *bench) entity(id string) entity {
+	table := b.shards[index.ShardOf(id, len(b.shards))].Table()
+	if row, found := table.Find(id); found {
+		return entity{table.Vector(row), table.About(row), table.Description(row) != ""}
 	}
-	return nil
+	return entity{}
 }

@@ -14,21 +14,24 @@ import (
 )
 
 // linksPerName keeps the projection from learning a few frequent names by heart.
-const linksPerName = 3
+const linksPerName = 6
 
 // link is a mention's pooled states, and the packed vectors that its projection is taught by.
 type link struct {
-	pooled halves
-	label  []byte
+	pooled, around halves
+	entity
 	// before is the projection's own output, which keeps it near what it knew of other texts.
 	before []byte
-	rivals [][]byte
+	rivals []entity
 }
 
 // fitLinking teaches the mention projection to find entities, in BELA's two
 // steps: against the other entities of a batch, and then also against those
 // that the index wrongly returns.
 func (r *run) fitLinking(ctx context.Context) error {
+	if r.model.Kind == nil {
+		r.model.Kind = r.newKind() // The encoder needs all its heads to start.
+	}
 	whole, err := r.openWholeKB(ctx)
 	if err != nil {
 		return err
@@ -45,7 +48,10 @@ func (r *run) fitLinking(ctx context.Context) error {
 	if err := r.mineRivals(ctx, whole, links); err != nil {
 		return err
 	}
-	return r.fitToEntities(ctx, "projection against hard negatives", links)
+	if err := r.fitToEntities(ctx, "projection against hard negatives", links); err != nil {
+		return err
+	}
+	return r.fitKind(ctx, links)
 }
 
 func (r *run) readLinks(ctx context.Context, whole *bench, sets []corpus.Set) ([]link, error) {
@@ -73,8 +79,8 @@ func (r *run) readLinks(ctx context.Context, whole *bench, sets []corpus.Set) ([
 					if first := cut.Start + at.Start; at.Start == at.End || first < cut.Core.Start || first >= cut.Core.End || seen[name] == linksPerName {
 						continue
 					}
-					if label := whole.labelVector(d.Entities[i]); label != nil {
-						w.names, own = append(w.names, spans.Name{Range: at}), append(own, link{label: label})
+					if e := whole.entity(d.Entities[i]); e.label != nil {
+						w.names, own = append(w.names, spans.Name{Range: at}), append(own, link{entity: e})
 						seen[name]++
 					}
 				}
@@ -94,6 +100,9 @@ func (r *run) readLinks(ctx context.Context, whole *bench, sets []corpus.Set) ([
 			pooler.Span(name.Range, pooled)
 			links[i][j].pooled, links[i][j].before = toHalves(pooled), make([]byte, t.Width())
 			linalg.Pack(r.model.Mention.Apply(pooled), links[i][j].before)
+			clear(pooled)
+			pooler.Context(name.Range, pooled)
+			links[i][j].around = toHalves(pooled)
 		}
 		return nil
 	})
@@ -109,36 +118,74 @@ func (r *run) mineRivals(ctx context.Context, whole *bench, links []link) error 
 		}
 		found, err := whole.searcher.Search(ctx, &rpc.SearchRequest{Space: rpc.Space_SPACE_ENTITIES, Queries: r.model.Mention.Apply(pooled), K: neighbours})
 		for i, result := range found.GetResults() {
-			for _, entity := range result.GetEntities() {
-				links[from+i].rivals = append(links[from+i].rivals, whole.labelVector(entity))
+			for _, id := range result.GetEntities() {
+				links[from+i].rivals = append(links[from+i].rivals, whole.entity(id))
 			}
 		}
 		return err
 	})
 }
 
+const linksPerBatch = 128
+
+func appendUnpacked(matrix []float32, packed []byte) []float32 {
+	matrix = append(matrix, make([]float32, len(packed))...)
+	linalg.Unpack(packed, matrix[len(matrix)-len(packed):])
+	return matrix
+}
+
 func (r *run) fitToEntities(ctx context.Context, name string, links []link) error {
-	const batch = 128
-	dim := r.model.Mention.Out()
-	unpacked := func(matrix []float32, packed []byte) []float32 {
-		matrix = append(matrix, make([]float32, dim)...)
-		linalg.Unpack(packed, matrix[len(matrix)-dim:])
-		return matrix
-	}
+	const pull = 4
 	return r.fit(ctx, r.model.Mention, nn.Training{
-		Name: name, Examples: (len(links) + batch - 1) / batch, Epochs: 4, Batch: 4, Rate: 3e-4, Dropout: 0.1, Warm: true,
+		Name: name, Examples: (len(links) + linksPerBatch - 1) / linksPerBatch, Epochs: 4, Batch: 4, Rate: 6e-4, Dropout: 0.1, Warm: true,
 		Example: func(_ int, random *rand.Rand) nn.Example {
 			var input, targets, rivals, anchors []float32
-			for range min(batch, len(links)) {
+			for range min(linksPerBatch, len(links)) {
 				l := links[random.IntN(len(links))]
-				input, targets, anchors = l.pooled.appendTo(input), unpacked(targets, l.label), unpacked(anchors, l.before)
+				input, targets, anchors = l.pooled.appendTo(input), appendUnpacked(targets, l.label), appendUnpacked(anchors, l.before)
 				for _, rival := range l.rivals {
-					rivals = unpacked(rivals, rival)
+					rivals = appendUnpacked(rivals, rival.label)
 				}
 			}
 			return nn.Example{Input: input, Loss: func(output []float32) float32 {
-				return contrastiveLoss(output, append(targets, rivals...), anchors, dim)
+				return contrastiveLoss(output, append(targets, rivals...), anchors, pull, r.model.Mention.Out())
 			}}
 		},
 	})
+}
+
+// fitKind teaches a narrow projection to pick an entity's label and description
+// from a mention and its context. Entities compete only with those that are like
+// them in having a description or none, so that it cannot learn to favour either.
+func (r *run) fitKind(ctx context.Context, links []link) error {
+	const rivalsPerLink = 2
+	alike := map[bool][]link{}
+	for _, l := range links {
+		alike[l.described] = append(alike[l.described], l)
+	}
+	r.model.Kind = r.newKind()
+	return r.fit(ctx, r.model.Kind, nn.Training{
+		Name: "kind projection", Examples: (len(links) + linksPerBatch - 1) / linksPerBatch, Epochs: 6, Batch: 4, Rate: 3e-3, Decay: 0.1, Dropout: 0.2,
+		Example: func(_ int, random *rand.Rand) nn.Example {
+			var input, targets, rivals []float32
+			pool := alike[links[random.IntN(len(links))].described]
+			for range min(linksPerBatch, len(pool)) {
+				l := pool[random.IntN(len(pool))]
+				input, targets = l.around.appendTo(l.pooled.appendTo(input)), appendUnpacked(targets, l.about)
+				for _, rival := range l.rivals[:min(len(l.rivals), 1+rivalsPerLink)] {
+					if rival.described == l.described {
+						rivals = appendUnpacked(rivals, rival.about)
+					}
+				}
+			}
+			return nn.Example{Input: input, Loss: func(output []float32) float32 {
+				return contrastiveLoss(output, append(targets, rivals...), targets, 0, r.model.Kind.Out())
+			}}
+		},
+	})
+}
+
+func (r *run) newKind() nn.Net {
+	const narrow = 64
+	return nn.New(r.random, nn.Layer{In: 2 * r.model.Mention.In(), Out: narrow}, nn.Layer{In: narrow, Out: r.model.Mention.Out()})
 }

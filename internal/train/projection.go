@@ -86,7 +86,7 @@ func (w *window) wholeWords(r spans.Range, longest int) spans.Range {
 }
 
 func (r *run) distil(ctx context.Context, name string, net nn.Net, embedder *transformer.Embedder, lessons []lesson) error {
-	const batch, embeddingChunk = 256, 2048
+	const batch, embeddingChunk, pull = 256, 2048, 10
 	// Equal texts in a batch would be each other's negatives.
 	r.random.Shuffle(len(lessons), func(i, j int) { lessons[i], lessons[j] = lessons[j], lessons[i] })
 	slices.SortStableFunc(lessons, func(a, b lesson) int { return strings.Compare(a.text, b.text) })
@@ -113,7 +113,7 @@ func (r *run) distil(ctx context.Context, name string, net nn.Net, embedder *tra
 				i := first + random.IntN(min(batches, len(lessons)-first))
 				input, wanted = lessons[i].pooled.appendTo(input), append(wanted, linalg.Row(targets, net.Out(), i)...)
 			}
-			return nn.Example{Input: input, Loss: func(output []float32) float32 { return contrastiveLoss(output, wanted, wanted, net.Out()) }}
+			return nn.Example{Input: input, Loss: func(output []float32) float32 { return contrastiveLoss(output, wanted, wanted, pull, net.Out()) }}
 		},
 	})
 }
@@ -121,8 +121,8 @@ func (r *run) distil(ctx context.Context, name string, net nn.Net, embedder *tra
 // contrastiveLoss has each output row pick its own row among the targets, of
 // which there may be more, and pulls it towards its anchor. It overwrites output
 // with the gradient.
-func contrastiveLoss(output, targets, anchors []float32, dim int) float32 {
-	const sharpness, pull = 20, 10
+func contrastiveLoss(output, targets, anchors []float32, pull float32, dim int) float32 {
+	const sharpness = 20
 	n, choices := len(output)/dim, len(targets)/dim
 	lengths := make([]float32, n)
 	for i := range n {
@@ -145,7 +145,7 @@ func contrastiveLoss(output, targets, anchors []float32, dim int) float32 {
 	}
 	gradient := make([]float32, len(output))
 	linalg.Gemm(false, false, n, dim, choices, weights, targets, 0, gradient)
-	linalg.AddScaled(gradient, -float32(pull)/sharpness, anchors)
+	linalg.AddScaled(gradient, -pull/sharpness, anchors)
 	for i := range n {
 		unit, g := linalg.Row(output, dim, i), linalg.Row(gradient, dim, i)
 		along := linalg.Dot(unit, g)

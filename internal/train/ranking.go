@@ -18,12 +18,13 @@ import (
 
 const (
 	// mentionsPerSet keeps one large file from deciding what the ranker learns.
-	mentionsPerSet = 3000
+	mentionsPerSet = 1500
 	// projectedPerSet does the same for the projections, and bounds their memory.
 	projectedPerSet = 100_000
 	// unknownShare is how often the ranker meets a name whose entity the KB lacks,
 	// as in running text. Files that mark only linkable names are topped up to it.
 	unknownShare = 0.3
+	rankerEpochs = 10
 )
 
 // choice is a mention with its candidates, and the right one, or "".
@@ -33,6 +34,10 @@ type choice struct {
 	kb     rank.KB
 	// hide is the chance that an epoch sees the mention without its entity.
 	hide float32
+	// thorough is set if the pipeline searches for such a mention even when the lexicon knows it.
+	thorough bool
+	// batch is the mentions that were ranked with it. Only the first of them has it.
+	batch []*candidates.Mention
 }
 
 // fitRanking trains the heads that a router runs, on the output of the real pipeline.
@@ -64,10 +69,19 @@ func (r *run) fitRanking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", append(inText, inSmallKBs...), false); err != nil {
+	// A first ranker picks the entities that the second learns to agree with.
+	inText = append(inText, inSmallKBs...)
+	first, err := r.fitRanker(ctx, "first ranker", inText, 2)
+	if err != nil {
 		return err
 	}
-	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), true); err != nil || len(r.dev) == 0 {
+	for _, c := range inText {
+		rank.Learnt(first, c.kb)(c.batch)
+	}
+	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", inText, rankerEpochs); err != nil {
+		return err
+	}
+	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), rankerEpochs); err != nil || len(r.dev) == 0 {
 		return err
 	}
 	return r.fitAcceptor(ctx, pipeline)
@@ -109,9 +123,13 @@ func examineGiven(ctx context.Context, pipeline *router.Pipeline, set corpus.Set
 		if i%8 == 0 {
 			d.Lang = "" // Callers may leave it out.
 		}
-		_, err := pipeline.Examine(ctx, d.Document, router.Options{Offsets: router.UTF8, Thorough: true}, func(j int, m *candidates.Mention) {
-			choices[i][j] = choice{m, d.Entities[j], pipeline.KB(), hide}
+		options := router.Options{Offsets: router.UTF8, AsFound: i%2 == 1}
+		examination, err := pipeline.Examine(ctx, d.Document, options, func(j int, m *candidates.Mention) {
+			choices[i][j] = choice{Mention: m, entity: d.Entities[j], kb: pipeline.KB(), hide: hide, thorough: !options.AsFound}
 		})
+		for j := 0; j < len(examination.Mentions); j += router.BatchMentions {
+			choices[i][j].batch = examination.Mentions[j:min(len(d.Mentions), j+router.BatchMentions)]
+		}
 		return err
 	})
 	return slices.Concat(choices...), err
@@ -138,7 +156,7 @@ func (r *run) examineNames(ctx context.Context, pipeline *router.Pipeline, linke
 		if err := parallel.Chunks(ctx, "Examining names in "+table.Lang, len(choices), chunk, func(ctx context.Context, from, to int) error {
 			examination, err := pipeline.ExamineNames(ctx, table.Names[from:to], router.NameOptions{Lang: table.Lang, K: 1})
 			for i, m := range examination.Mentions {
-				choices[from+i] = choice{m, table.Entities[from+i], pipeline.KB(), hide}
+				choices[from+i] = choice{Mention: m, entity: table.Entities[from+i], kb: pipeline.KB(), hide: hide, thorough: true}
 			}
 			return err
 		}); err != nil {
@@ -154,15 +172,16 @@ func (c choice) position() int {
 	return slices.IndexFunc(c.Candidates, func(candidate *candidates.Candidate) bool { return candidate.Entity == c.entity })
 }
 
-func (r *run) fitRanker(ctx context.Context, name string, choices []choice, thorough bool) (nn.Net, error) {
-	const hidden = 64
+func (r *run) fitRanker(ctx context.Context, name string, choices []choice, epochs int) (nn.Net, error) {
+	const hidden, firstPassShare = 64, 0.25
 	net := nn.New(r.random, nn.Layer{In: rank.CandidateWidth, Out: hidden}, nn.Layer{In: hidden, Out: hidden / 2}, nn.Layer{In: hidden / 2, Out: 1})
 	return net, r.fit(ctx, net, nn.Training{
-		Name: name, Examples: len(choices), Epochs: 8, Batch: 64, Rate: 4e-3, Decay: 0.05,
+		Name: name, Examples: len(choices), Epochs: epochs, Batch: 64, Rate: 4e-3, Decay: 0.05,
 		Example: func(i int, random *rand.Rand) nn.Example {
 			c := choices[i]
 			hidden := random.Float32() < c.hide
-			c.Mention = c.Without(func(candidate *candidates.Candidate) bool { return hidden && candidate.Entity == c.entity }, thorough)
+			c.Mention = c.Without(func(candidate *candidates.Candidate) bool { return hidden && candidate.Entity == c.entity }, c.thorough)
+			c.Agreed = c.Agreed && random.Float32() >= firstPassShare
 			return nn.Example{Input: rank.CandidateFeatures(c.Mention, sometimesUnranked(c.kb, random)), Loss: func(logits []float32) float32 {
 				probabilities := append(slices.Clone(logits), 0) // The last is for none of them.
 				nn.Softmax(probabilities)

@@ -173,10 +173,10 @@ func TestContrastiveGradientMatchesFiniteDifferences(t *testing.T) {
 	lossAt := func(i int, shift float32) float64 {
 		moved := append([]float32(nil), output...)
 		moved[i] += shift
-		return rows * float64(contrastiveLoss(moved, targets, anchors, dim))
+		return rows * float64(contrastiveLoss(moved, targets, anchors, 10, dim))
 	}
 	gradient := append([]float32(nil), output...)
-	contrastiveLoss(gradient, targets, anchors, dim)
+	contrastiveLoss(gradient, targets, anchors, 10, dim)
 	for i, got := range gradient {
 		if want := (lossAt(i, step) - lossAt(i, -step)) / (2 * step); math.Abs(float64(got)-want) > 0.05 {
 			t.Errorf("gradient %d is %v, want %v", i, got, want)

@@ -19,7 +19,12 @@ func Sitelink(lang, title string) Page {
 var qualifier = regexp.MustCompile(`( \([^()]+\)| ?（[^（）]+）)$`)
 
 // Name is a title without the qualifier that tells it from its namesakes.
-func Name(title string) string { return qualifier.ReplaceAllString(title, "") }
+func Name(title string) string {
+	if !strings.HasSuffix(title, ")") && !strings.HasSuffix(title, "）") { // Far quicker than the pattern.
+		return title
+	}
+	return qualifier.ReplaceAllString(title, "")
+}
 
 // PageAt returns the page at an address, if that is one of Wikipedia's.
 func PageAt(address string) (Page, bool) {

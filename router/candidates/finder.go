@@ -62,11 +62,16 @@ func NewFinder(k Knowledge, enabled Sources) *Finder {
 	add(Morphology, lookup(k.byMorphology))
 	add(Pivot, lookup(k.byPivot))
 	add(Translation, lookup(k.byTranslation))
-	add(Document, lookup(k.byLongerName))
+	add(Abbreviation, lookup(k.byAbbreviation))
+	add(Part, parts{k.Lexicon})
 	add(Transliteration, nearest{k.Searcher, Transliteration, false})
 	add(Dense, nearest{k.Searcher, Dense, k.DenseModel})
+	add(Document, longerNames{k.Lexicon})
 	return f
 }
+
+// searches reports whether a mention of the batch is worth the sources that guess.
+func (b Batch) searches(m *Mention) bool { return m.Folded != "" && (b.Thorough || m.needsSearch()) }
 
 // Find gives the mentions their candidates, compared and ready to rank.
 func (f *Finder) Find(ctx context.Context, batch Batch) error {
@@ -90,7 +95,7 @@ func (f *Finder) compare(ctx context.Context, mentions []*Mention) error {
 	request := &rpc.CompareRequest{}
 	var asked []*Mention
 	for _, m := range mentions {
-		probe := &rpc.Probe{Vector: m.GetVector(), Context: m.GetContext(), NameVector: m.nameVector}
+		probe := &rpc.Probe{Vector: m.GetVector(), Alone: m.Alone, NameVector: m.nameVector, About: len(m.GetContext()) > 0}
 		for _, c := range m.Candidates {
 			if !c.compared {
 				probe.Entities = append(probe.Entities, c.Entity)
@@ -117,6 +122,7 @@ func (f *Finder) compare(ctx context.Context, mentions []*Mention) error {
 		}
 		m.Candidates = slices.DeleteFunc(m.Candidates, func(c *Candidate) bool { return !c.compared })
 	}
+	measureFit(mentions)
 	return nil
 }
 

@@ -25,15 +25,14 @@ func (k Knowledge) byName(m *Mention, lang string) {
 }
 
 func (k Knowledge) byWord(m *Mention, lang string) {
-	m.proposeAll(k.Lookup(lexicon.Words, m.Folded), Word, lang)
+	postings := k.Lookup(lexicon.Words, m.Folded)
+	m.proposeAll(postings, Word, lang)
+	m.noteRarity(postings, len(postings), Word)
 }
 
-func (k Knowledge) byLongerName(m *Mention, _ string) {
-	for _, longer := range m.longer {
-		postings := k.Lookup(lexicon.Names, longer.Folded)
-		for _, p := range postings[:min(len(postings), perSpelling)] {
-			m.propose(p.Entity, Document)
-		}
+func (k Knowledge) byAbbreviation(m *Mention, lang string) {
+	if strings.HasSuffix(m.Text, ".") {
+		m.proposeAll(k.Lookup(lexicon.Abbreviations, m.Folded), Abbreviation, lang)
 	}
 }
 

@@ -28,6 +28,10 @@ type Mention struct {
 
 	Folded, Romanized string
 	nameVector        []float32
+	// Alone is the vector of the text without its context. Only a given span is worth that second pass.
+	Alone []float32
+	// soundsLike lists the entities with the nearest names, if they were searched for.
+	soundsLike []string
 
 	// Repeated is the best probability of the same text elsewhere in the document.
 	Repeated float32
@@ -38,12 +42,24 @@ type Mention struct {
 
 	// Candidates are best first once they are ranked.
 	Candidates []*Candidate
+	// Agreed is set once their Agreement is known.
+	Agreed bool
 }
 
 // NewMention prepares a span, whose text is given, for the sources.
 func NewMention(span *rpc.Span, text string) *Mention {
-	name := strings.ToValidUTF8(text[:min(len(text), longestName)], "")
-	return &Mention{Span: span, Text: text, Folded: names.Fold(name), Romanized: names.Romanize(name)}
+	m := &Mention{Span: span, Text: text}
+	name := m.Name()
+	m.Folded, m.Romanized = names.Fold(name), names.Romanize(name)
+	return m
+}
+
+// lineBreaks are the marks that OCR and typesetting leave inside a word.
+var lineBreaks = strings.NewReplacer("¬ ", "", "¬\n", "", "¬", "", "\u00ad", "")
+
+// Name is the part of the text that is compared with names.
+func (m *Mention) Name() string {
+	return lineBreaks.Replace(strings.ToValidUTF8(m.Text[:min(len(m.Text), longestName)], ""))
 }
 
 // Certainty is the chance that the span is a name, before its candidates are known.
@@ -79,8 +95,12 @@ type Candidate struct {
 	Uses float32
 	// Trust is how likely the outside services make the candidate, if the ranker believes in none.
 	Trust float32
+	// Rarity is 1 over the number of entities that share the word by which it was found.
+	Rarity float32
 	// Spelling compares the mention with the entity's closest names.
 	Spelling Spelling
+	Fit
+	Agreement
 	// Score is the ranker's.
 	Score float32
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	// How many neighbours each space proposes for a mention, and for a name whose candidates are listed.
-	linkedNames, linkedEntities = 12, 8
+	linkedNames, linkedEntities = 12, 10
 	listedNames, listedEntities = 50, 20
 	// leastCertainty spares the search for a span that no candidate could lift to a link.
 	leastCertainty = 0.1
@@ -35,7 +35,7 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 	var askers [][]*Mention
 	queryOf := map[string]int{}
 	for _, m := range batch.Mentions {
-		if wanted := m.Folded != "" && (batch.Thorough || m.needsSearch()); !wanted && (!n.always || m.Text == "" || m.GetVector() == nil) {
+		if !batch.searches(m) && (!n.always || m.Text == "" || m.GetVector() == nil) {
 			continue
 		}
 		query := m.GetVector()
@@ -50,6 +50,9 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 			query, queryOf[m.Romanized] = m.nameVector, len(askers)
 		}
 		request.Queries, askers = append(request.Queries, query...), append(askers, []*Mention{m})
+		if n.id == Dense && m.Alone != nil {
+			request.Queries, askers = append(request.Queries, m.Alone...), append(askers, []*Mention{m})
+		}
 	}
 	if len(askers) == 0 {
 		return nil
@@ -60,8 +63,12 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 	}
 	for i, mentions := range askers {
 		for _, m := range mentions {
-			for _, entity := range response.GetResults()[i].GetEntities() {
+			entities := response.GetResults()[i].GetEntities()
+			for _, entity := range entities {
 				m.propose(entity, n.id)
+			}
+			if n.id == Transliteration {
+				m.soundsLike = entities
 			}
 		}
 	}
@@ -78,7 +85,9 @@ func (m *Mention) Without(lacks func(*Candidate) bool, thorough bool) *Mention {
 	}
 	for i, c := range rest.Candidates {
 		rest.Candidates[i] = new(*c)
-		rest.Candidates[i].Sources &^= Transliteration | Dense
+		if rest.Candidates[i].Sources &^= Part | Transliteration | Dense; !c.Sources.Has(Word) {
+			rest.Candidates[i].Rarity = 0
+		}
 	}
 	rest.Candidates = slices.DeleteFunc(rest.Candidates, func(c *Candidate) bool { return c.Sources == 0 })
 	return &rest

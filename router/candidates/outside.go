@@ -22,13 +22,13 @@ const (
 )
 
 // Consult asks the outside services about the ranked mentions that the local
-// sources are unsure of. It returns those, which need ranking again, and the
-// names of the services that failed.
-func (f *Finder) Consult(ctx context.Context, batch Batch) (unsure []*Mention, degraded []string, err error) {
+// sources are unsure of. It reports whether there were any, as the batch then
+// needs ranking again, and lists the services that failed.
+func (f *Finder) Consult(ctx context.Context, batch Batch) (asked bool, degraded []string, err error) {
 	if len(f.Services) == 0 {
-		return nil, nil, nil
+		return false, nil, nil
 	}
-	unsure = slices.DeleteFunc(slices.Clone(batch.Mentions), func(m *Mention) bool {
+	unsure := slices.DeleteFunc(slices.Clone(batch.Mentions), func(m *Mention) bool {
 		return m.Folded == "" || m.Only != nil || m.Certainty() < probably || len(m.Candidates) > 0 && m.Candidates[0].Score >= probably
 	})
 	answers := make([][]answer, len(f.Services))
@@ -51,7 +51,7 @@ func (f *Finder) Consult(ctx context.Context, batch Batch) (unsure []*Mention, d
 			}
 		}
 	}
-	return unsure, slices.Compact(degraded), cmp.Or(ctx.Err(), f.compare(ctx, unsure))
+	return len(unsure) > 0, slices.Compact(degraded), cmp.Or(ctx.Err(), f.compare(ctx, batch.Mentions))
 }
 
 func sourceOf(service *outside.Service) Sources {

@@ -1,6 +1,7 @@
 package candidates
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,11 +45,33 @@ func Relate(mentions []*Mention) {
 			form = initialsMark + m.Folded
 		}
 		for _, other := range longer[form] {
-			if other.GetEnd() <= m.GetStart() || m.GetEnd() <= other.GetStart() {
+			if !m.overlaps(other) {
 				m.longer, m.Shortens = append(m.longer, other), max(m.Shortens, other.Certainty())
 			}
 		}
 	}
+}
+
+// longerNames proposes the entities of the longer names that a mention may stand for.
+type longerNames struct{ *lexicon.Lexicon }
+
+func (l longerNames) propose(_ context.Context, batch Batch) error {
+	const perGuessedName = 2
+	for _, m := range batch.Mentions {
+		for _, longer := range m.longer {
+			postings := l.Lookup(lexicon.Names, longer.Folded)
+			for _, p := range postings[:min(len(postings), perSpelling)] {
+				m.propose(p.Entity, Document)
+			}
+			// Another batch may be searching for its own mentions at this moment.
+			if len(postings) == 0 && slices.Contains(batch.Mentions, longer) {
+				for _, entity := range longer.soundsLike[:min(len(longer.soundsLike), perGuessedName)] {
+					m.propose(entity, Document)
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // initialsMark keeps initials apart from words. No folded text has it.

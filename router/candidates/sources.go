@@ -15,6 +15,8 @@ type Sources uint16
 const (
 	Name Sources = 1 << iota
 	Word
+	Part
+	Abbreviation
 	Anchor
 	QueryLog
 	Morphology
@@ -31,7 +33,7 @@ const (
 )
 
 var sourceNames = []string{
-	"name", "word", "anchor", "querylog", "morphology", "translation", "pivot", "document",
+	"name", "word", "part", "abbreviation", "anchor", "querylog", "morphology", "translation", "pivot", "document",
 	"transliteration", "dense", "search", "maps",
 }
 

@@ -17,6 +17,8 @@ type Spelling struct {
 	Length float32
 	// MentionWords and NameWords are the shares of each side's words that begin like one of the other's.
 	MentionWords, NameWords float32
+	// MentionEnd and NameEnd say how much each side's last word, often a surname, sounds like any of the other's.
+	MentionEnd, NameEnd float32
 	// Digits is 1 if their numbers differ, as for "Apollo 11" and "Apollo 13".
 	Digits float32
 }
@@ -29,7 +31,7 @@ func compareSpelling(mention string, closest []string) (s Spelling) {
 	name := closest[0]
 	for _, other := range closest {
 		if other == mention {
-			return Spelling{Letters: 1, Sounds: 1, Stem: 1, Length: 0.5, MentionWords: 1, NameWords: 1}
+			return Spelling{Letters: 1, Sounds: 1, Stem: 1, Length: 0.5, MentionWords: 1, NameWords: 1, MentionEnd: 1, NameEnd: 1}
 		}
 		s.Letters = max(s.Letters, names.Similarity(mention, other))
 		if sounds := names.SoundSimilarity(mention, other); sounds > s.Sounds {
@@ -39,10 +41,19 @@ func compareSpelling(mention string, closest []string) (s Spelling) {
 	s.Stem = float32(commonPrefix(mention, name)) / float32(min(len(mention), len(name)))
 	s.Length = float32(len(mention)) / float32(len(mention)+len(name))
 	s.MentionWords, s.NameWords = sharedWords(mention, name), sharedWords(name, mention)
+	s.MentionEnd, s.NameEnd = lastWordIn(mention, name), lastWordIn(name, mention)
 	if !slices.Equal(digits(mention), digits(name)) {
 		s.Digits = 1
 	}
 	return s
+}
+
+func lastWordIn(a, b string) (likeness float32) {
+	last := a[strings.LastIndexByte(a, ' ')+1:]
+	for word := range strings.FieldsSeq(b) {
+		likeness = max(likeness, names.SoundSimilarity(last, word))
+	}
+	return likeness
 }
 
 func commonPrefix(a, b string) int {

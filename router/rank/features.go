@@ -14,9 +14,10 @@ const (
 	CandidateWidth = gradedWidth*2 + candidateFlags + mentionWidth
 	SpanWidth      = CandidateWidth + spanExtras
 
-	gradedWidth    = 6
-	candidateFlags = 18
-	mentionWidth   = 13
+	gradedWidth    = 12
+	gradesOfName   = 6
+	candidateFlags = 26
+	mentionWidth   = 16
 	spanExtras     = 7
 )
 
@@ -31,11 +32,15 @@ type KB struct {
 // an entry is differs from KB to KB, and is no evidence.
 func CandidateFeatures(m *candidates.Mention, kb KB) []float32 {
 	grades := make([][gradedWidth]float32, len(m.Candidates))
-	best := [gradedWidth]float32{-1, -1, -1, -1, -1, -1}
+	// The margins of context are to the best namesake, if there is one: others that fit the text are no rivals.
+	var best [gradedWidth]float32
+	known := m.Known()
 	for i, c := range m.Candidates {
-		grades[i] = grade(c, kb)
+		grades[i] = grade(c, kb, flag(m.Agreed))
 		for j, value := range grades[i] {
-			best[j] = max(best[j], value)
+			if j < gradesOfName || !known || c.Exact() || c.Sources.Has(candidates.Word) {
+				best[j] = max(best[j], value)
+			}
 		}
 	}
 	mention, written := mentionFeatures(m, kb), lexicon.CaseOf(m.Text)
@@ -58,7 +63,12 @@ func CandidateFeatures(m *candidates.Mention, kb KB) []float32 {
 			flag(c.Sources.Has(candidates.Document)),
 			flag(c.Sources.Has(candidates.Transliteration)),
 			flag(c.Sources.Has(candidates.Dense)),
+			flag(c.Sources.Has(candidates.Part)),
+			flag(c.Sources.Has(candidates.Abbreviation)),
+			flag(strings.Contains(c.GetLabel(), " ")),
+			c.Rarity, flag(m.Agreed) * c.Again, flag(lexicon.CaseOf(c.GetLabel()) == lexicon.Lower),
 			c.Spelling.Stem, c.Spelling.Length, c.Spelling.MentionWords, c.Spelling.NameWords, c.Spelling.Digits,
+			c.Spelling.MentionEnd, c.Spelling.NameEnd,
 		}
 		rows = append(append(rows, flags[:]...), mention[:]...)
 	}
@@ -67,7 +77,7 @@ func CandidateFeatures(m *candidates.Mention, kb KB) []float32 {
 
 // grade gives the measures of a candidate that also count relative to its best
 // rival's. They are stretched so that the differences that matter are near 1.
-func grade(c *candidates.Candidate, kb KB) [gradedWidth]float32 {
+func grade(c *candidates.Candidate, kb KB, agreed float32) [gradedWidth]float32 {
 	name, letters, sounds := c.GetNameCosine(), c.Spelling.Letters, c.Spelling.Sounds
 	if c.Vouched { // A text that people use for the entity is as good as its alias.
 		name, letters, sounds = 1, 1, 1
@@ -78,7 +88,10 @@ func grade(c *candidates.Candidate, kb KB) [gradedWidth]float32 {
 		const scale = 10_000
 		fame = math.Log1p(scale*float64(c.GetPopularity())/kb.MaxPopularity) / math.Log1p(scale)
 	}
-	return [gradedWidth]float32{3 * name, 2 * letters, 3 * sounds, 3 * c.GetCosine(), 3 * c.GetContextCosine(), 2 * float32(fame)}
+	return [gradedWidth]float32{
+		3 * name, 2 * letters, 3 * sounds, 3 * c.GetCosine(), 3 * c.GetAloneCosine(), 2 * float32(fame),
+		3 * c.Context, 3 * c.Passage, 3 * c.Kind, 3 * agreed * c.Topic, 3 * agreed * c.Closest, agreed * c.Elsewhere,
+	}
 }
 
 func mentionFeatures(m *candidates.Mention, kb KB) [mentionWidth]float32 {
@@ -102,6 +115,9 @@ func mentionFeatures(m *candidates.Mention, kb KB) [mentionWidth]float32 {
 		log1p(namesakes),
 		m.GetPlace(),
 		m.Shortens,
+		flag(m.Agreed),
+		flag(m.Alone != nil),
+		flag(strings.Contains(m.Text, ",")),
 		log1p(kb.Entities) / 4,
 		flag(kb.MaxPopularity > 0),
 	}

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/nn"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
@@ -14,29 +14,51 @@ import (
 // trustedUses is how many links to an entity weigh as much as a service's full trust in it.
 const trustedUses = 8
 
-// Ranker scores a mention's candidates from 0 to 1, and sorts them best first.
-type Ranker func(m *candidates.Mention)
+// Ranker scores the candidates of a batch's mentions from 0 to 1, and sorts them best first.
+type Ranker func(batch []*candidates.Mention)
 
-// Learnt ranks with a trained head. A score is the chance that the candidate is
-// right if the span is a name; what the scores leave of 1 is the chance that none is.
-func Learnt(head nn.Net, kb KB) Ranker {
-	return func(m *candidates.Mention) {
-		logits := head.Apply(CandidateFeatures(m, kb))
-		for i, c := range m.Candidates {
-			// Counts are a prior that the head never saw, as each index has its own or none.
-			c.Score = logits[i] + float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)))
+func oneByOne(rank func(*candidates.Mention)) Ranker {
+	return func(batch []*candidates.Mention) {
+		for _, m := range batch {
+			rank(m)
 		}
-		sortByScore(m.Candidates) // Before the softmax, which rounds the unlikely ones to equal zeros.
-		for i, c := range m.Candidates {
-			logits[i] = c.Score
-		}
-		logits = append(logits, 0) // None of them.
-		nn.Softmax(logits)
-		for i, c := range m.Candidates {
-			c.Score = logits[i]
-		}
-		shareDoubt(m.Candidates, logits[len(m.Candidates)])
 	}
+}
+
+// Learnt ranks with a trained head: each mention alone, and then again by its
+// agreement with the others. A score is the chance that the candidate is right if
+// the span is a name; what the scores leave of 1 is the chance that none is.
+func Learnt(head nn.Net, kb KB) Ranker {
+	return func(batch []*candidates.Mention) {
+		for _, m := range batch {
+			m.Agreed = false
+			score(head, m, kb)
+		}
+		candidates.Agree(batch)
+		for _, m := range batch {
+			if m.Agreed {
+				score(head, m, kb)
+			}
+		}
+	}
+}
+
+func score(head nn.Net, m *candidates.Mention, kb KB) {
+	logits := head.Apply(CandidateFeatures(m, kb))
+	for i, c := range m.Candidates {
+		// Counts are a prior that the head never saw, as each index has its own or none.
+		c.Score = logits[i] + float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)))
+	}
+	sortByScore(m.Candidates) // Before the softmax, which rounds the unlikely ones to equal zeros.
+	for i, c := range m.Candidates {
+		logits[i] = c.Score
+	}
+	logits = append(logits, 0) // None of them.
+	nn.Softmax(logits)
+	for i, c := range m.Candidates {
+		c.Score = logits[i]
+	}
+	shareDoubt(m.Candidates, logits[len(m.Candidates)])
 }
 
 // shareDoubt gives the outside services' hits a part of the chance that no
@@ -56,16 +78,20 @@ func shareDoubt(list []*candidates.Candidate, doubt float32) {
 	sortByScore(list)
 }
 
-// Votes is QuEL's zero-shot rule: the number of sources that proposed a
+// votes is QuEL's zero-shot rule: the number of sources that proposed a
 // candidate times its cosine with the mention. Scores are divided by the most
 // votes that any candidate has, and are not probabilities.
-func Votes(m *candidates.Mention) {
+func votes(m *candidates.Mention) {
 	most := 1
 	for _, c := range m.Candidates {
 		most = max(most, c.Sources.Count())
 	}
 	for _, c := range m.Candidates {
-		c.Score = min(max(c.GetCosine(), 0), 1) * float32(c.Sources.Count()) / float32(most)
+		cosine := c.GetCosine()
+		if m.Alone != nil {
+			cosine = (cosine + c.GetAloneCosine()) / 2
+		}
+		c.Score = min(max(cosine, 0), 1) * float32(c.Sources.Count()) / float32(most)
 	}
 	sortByScore(m.Candidates)
 }
@@ -77,6 +103,6 @@ func Accept(head nn.Net, m *candidates.Mention, kb KB) float32 {
 
 func sortByScore(list []*candidates.Candidate) {
 	slices.SortFunc(list, func(a, b *candidates.Candidate) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), strings.Compare(a.Entity, b.Entity))
+		return cmp.Or(cmp.Compare(b.Score, a.Score), kb.CompareIDs(a.Entity, b.Entity))
 	})
 }

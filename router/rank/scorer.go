@@ -40,7 +40,7 @@ func NewScorer(ranking string, m *model.Model, kb KB) (Scorer, error) {
 	case ranking == VotesRanking && m.Architecture == model.BELA:
 		return Scorer{}, fault.Input("%s needs cosines, and BELA's vectors are made for inner products; choose %s", VotesRanking, LearntRanking)
 	case ranking == VotesRanking:
-		return Scorer{InText: Votes, Bare: Votes, IsName: (*candidates.Mention).Certainty}, nil
+		return Scorer{InText: oneByOne(votes), Bare: oneByOne(votes), IsName: (*candidates.Mention).Certainty}, nil
 	}
 	return Scorer{}, fault.Input("%q is not a ranking; choose %s or %s", ranking, LearntRanking, VotesRanking)
 }
@@ -48,7 +48,7 @@ func NewScorer(ranking string, m *model.Model, kb KB) (Scorer, error) {
 // rejection ranks by inner product, and scores the winner with BELA's rejection
 // head. The others fall below it as in the softmax that the vectors were trained with.
 func rejection(head nn.Net) Ranker {
-	return func(m *candidates.Mention) {
+	return oneByOne(func(m *candidates.Mention) {
 		if len(m.Candidates) == 0 {
 			return
 		}
@@ -61,5 +61,5 @@ func rejection(head nn.Net) Ranker {
 		for _, c := range m.Candidates {
 			c.Score = score * float32(math.Exp(float64(c.GetCosine()-best.GetCosine())))
 		}
-	}
+	})
 }

@@ -25,7 +25,8 @@ func newHeads(m *model.Model, width int) (heads, error) {
 	return ownHeads{m.Heads}, errors.Join(
 		model.Fits("span", m.Spans, states+spans.ShapeWidth, spans.Columns),
 		model.Fits("mention", m.Mention, states, width),
-		model.Fits("context", m.Context, states, width))
+		model.Fits("context", m.Context, states, width),
+		model.Fits("kind", m.Kind, 2*states, width))
 }
 
 // ownHeads are those that `linkfleet train` makes.
@@ -48,20 +49,22 @@ func (h ownHeads) read(reader *transformer.Reader, r reading) ([]finding, error)
 
 	width, pooler := features.StateWidth, features.Pooler()
 	pooled, around := make([]float32, len(findings)*width), make([]float32, len(findings)*width)
-	hasContext := make([]bool, len(findings))
+	hasContext, both := make([]bool, len(findings)), make([]float32, 0, 2*len(pooled))
 	for i, f := range findings {
 		pooler.Span(f.tokens, linalg.Row(pooled, width, i))
 		hasContext[i] = pooler.Context(f.tokens, linalg.Row(around, width, i))
+		both = append(append(both, linalg.Row(pooled, width, i)...), linalg.Row(around, width, i)...)
 	}
-	vectors, contexts, dim := h.Mention.Apply(pooled), h.Context.Apply(around), h.Mention.Out()
+	vectors, contexts, kinds, dim := h.Mention.Apply(pooled), h.Context.Apply(around), h.Kind.Apply(both), h.Mention.Out()
 	for i, f := range findings {
 		f.Coverage, f.Place = lattice.Coverage(f.tokens), lattice.Place(f.tokens)
-		f.Vector, f.Context = linalg.Row(vectors, dim, i), linalg.Row(contexts, dim, i)
+		f.Vector, f.Context, f.Kind = linalg.Row(vectors, dim, i), linalg.Row(contexts, dim, i), linalg.Row(kinds, dim, i)
 		if !hasContext[i] {
 			clear(f.Context)
 		}
 		linalg.Normalize(f.Vector)
 		linalg.Normalize(f.Context)
+		linalg.Normalize(f.Kind)
 	}
 	return findings, nil
 }
@@ -82,9 +85,8 @@ func (h belaHeads) read(reader *transformer.Reader, r reading) ([]finding, error
 		ranges[i] = f.tokens
 	}
 	vectors, dim := window.Vectors(ranges), h.Mention.Out()
-	noContext := make([]float32, dim)
 	for i, f := range findings {
-		f.Vector, f.Context = linalg.Row(vectors, dim, i), noContext
+		f.Vector = linalg.Row(vectors, dim, i)
 	}
 	return findings, nil
 }

@@ -31,8 +31,8 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if len(probe.GetVector()) != s.table.Dim || len(probe.GetContext()) != s.table.Dim || len(probe.GetNameVector()) != s.table.NameDim {
-			return nil, status.Errorf(codes.InvalidArgument, "probe %d needs two vectors of %d values and one of %d", i, s.table.Dim, s.table.NameDim)
+		if len(probe.GetVector()) != s.table.Dim || len(probe.GetAlone())%s.table.Dim != 0 || len(probe.GetNameVector()) != s.table.NameDim {
+			return nil, status.Errorf(codes.InvalidArgument, "probe %d needs vectors of %d values and a name vector of %d", i, s.table.Dim, s.table.NameDim)
 		}
 		matches := make([]*rpc.Match, 0, len(probe.GetEntities()))
 		for _, id := range probe.GetEntities() {
@@ -61,10 +61,13 @@ func (s *Shard) compareVectors(match *rpc.Match, probe *rpc.Probe, row int) {
 		match.Cosine = linalg.Dot(probe.GetVector(), match.GetVector())
 		return
 	}
-	var own [2]float32
-	linalg.Cosines(probe.GetVector(), s.table.Vector(row), own[:1])
-	linalg.Cosines(probe.GetContext(), s.table.About(row), own[1:])
-	match.Cosine, match.ContextCosine = own[0], own[1]
+	match.Cosine = linalg.Cosine(probe.GetVector(), s.table.Vector(row))
+	if len(probe.GetAlone()) > 0 {
+		match.AloneCosine = linalg.Cosine(probe.GetAlone(), s.table.Vector(row))
+	}
+	if probe.GetAbout() {
+		match.About = slices.Clone(s.table.About(row)) // The answer may outlive the mapping.
+	}
 }
 
 // keepBestVector spares the network the vectors that cannot win.
