@@ -22,13 +22,15 @@ build: $(COMMANDS) ## Build the commands into bin/
 # The native libraries are looked for beside the binary: in an image's lib/, then
 # in the checkout's toolchain. dlopen of ONNX Runtime follows the same path.
 bin/linkfleet: LINK_FLAGS = -r $$ORIGIN/../lib:$$ORIGIN/../.toolchain/env/lib
+# go-nvml's symbols come from the driver, and must not be looked for until they are called.
+bin/linkfleet-agent: LINK_FLAGS = -extldflags=-Wl,-z,lazy
 $(COMMANDS): bin/%: toolchain
 	go build -ldflags '$(LINK_FLAGS)' -o $@ ./cmd/$*
 
 # go vet is part of lint; running it here too would analyse every dependency twice.
 .PHONY: test
 test: toolchain ## Run the tests that need no cluster and no GPU
-	packages=$$(go list ./... | grep -v '/test/e2e$$'); go test -vet=off -timeout 20m $$packages
+	packages=$$(go list ./... | grep -v '/test/'); go test -vet=off -timeout 20m $$packages
 
 .PHONY: lint
 lint: toolchain lint-tools ## Run the Go, protobuf, shell and Python linters
@@ -67,4 +69,4 @@ toolchain: ## Install the compiler and the native libraries
 lint-tools:
 	@hack/toolchain.sh lint hack/lint-environment.yml
 
--include hack/kubernetes.mk
+-include hack/kubernetes.mk hack/cuda.mk

@@ -7,6 +7,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
@@ -67,7 +68,11 @@ func (r reconciler) sync(ctx context.Context, owner workload.Owner, existing chi
 // such as the Service that a new Linker happens to be named after.
 func (r reconciler) checkNameIsFree(ctx context.Context, owner workload.Owner, key objectKey) error {
 	var object metav1.PartialObjectMetadata
-	object.SetGroupVersionKind(childKinds[key.kind].WithKind(key.kind))
+	version, served := r.kinds[key.kind]
+	if !served {
+		return apierrors.NewForbidden(schema.GroupResource{Resource: key.kind}, key.name, errors.New("DRA needs Kubernetes 1.34; use the device plugin"))
+	}
+	object.SetGroupVersionKind(version.WithKind(key.kind))
 	if err := r.live.Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: key.name}, &object); err != nil {
 		return client.IgnoreNotFound(err)
 	}

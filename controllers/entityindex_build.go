@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/controllers/placement"
 	"github.com/linkfleet/linkfleet/controllers/workload"
 )
 
@@ -15,6 +17,8 @@ func (s indexState) planBuild(revision *v1.IndexRevision, p *plan) {
 	switch {
 	case revision.Inputs.Source.Index != "":
 		s.planReport(s.inspectTask(revision), revision, true, p)
+	case revision.Shards == 0 && revision.Inputs.Shards == 0 && revision.Inputs.GPU != nil && revision.CardBytes == 0:
+		s.planCardSize(revision, p)
 	case revision.Shards == 0:
 		s.planReport(s.prepareTask(revision), revision, false, p)
 	default:
@@ -23,6 +27,22 @@ func (s indexState) planBuild(revision *v1.IndexRevision, p *plan) {
 			p.keep = append(p.keep, objectKey{kindJob, encode.Name})
 			s.planReport(s.finalizeTask(revision), revision, true, p)
 		}
+	}
+}
+
+// planCardSize records the size that the shards are cut to: that of the largest
+// devices of which there are enough for a shard's replicas. Cards in use count
+// too, or the size would depend on what happens to be running.
+func (s indexState) planCardSize(revision *v1.IndexRevision, p *plan) {
+	gpu, replicas := deviceOf(revision, 1), int(max(s.index.ShardReplicas(), 1))
+	pools, known := s.gpus.emptied().poolsFor(gpu)
+	p.ready = waiting(v1.ReasonBuilding, "starting revision %s", revision.Name)
+	// The driver keeps a part of each card.
+	if revision.CardBytes = placement.CardBytes(pools, gpu.Need, replicas) / 100 * 97; !known {
+		p.ready = stalled(v1.ReasonGPUsDoNotFit, "no agent reports the size of the GPUs; install it, or set shards")
+	} else if revision.CardBytes == 0 {
+		p.ready = stalled(v1.ReasonGPUsDoNotFit, "the cluster has fewer than %d healthy devices of the kind %q, so 0 bytes are available; add some, or ask for another",
+			replicas, strings.TrimSpace(gpu.Product+" "+gpu.Profile))
 	}
 }
 
@@ -56,6 +76,13 @@ func (s indexState) planReport(task workload.Task, revision *v1.IndexRevision, l
 func (s indexState) planTask(task workload.Task, p *plan) (report *string, done bool) {
 	p.ready = waiting(v1.ReasonBuilding, "waiting for Job %s", task.Name)
 	job := s.children.job(task.Name)
+	if task.GPU != nil && job == nil {
+		if pools, known := s.gpus.poolsFor(task.GPU); known && placement.Shortfall(pools, task.GPU.Need, 1) != "" {
+			p.ready = stalled(v1.ReasonGPUsDoNotFit, "the build %s, or set build.onCPU", placement.Shortfall(pools, task.GPU.Need, 1))
+			return nil, false
+		}
+	}
+	p.addClaimTemplate(s.children, s.gpus, task.Process)
 	if job == nil {
 		// A deleted Job's pods may still be writing to the same folder.
 		if !s.children.hasLivePods(task.Name) {

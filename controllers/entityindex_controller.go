@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -29,7 +30,7 @@ func (r indexReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.
 	var p plan
 	next.Status, p = state.plan()
 	applyErr := r.apply(ctx, workload.OfIndex(index), state.children, &p)
-	return ctrl.Result{}, errors.Join(applyErr, r.report(ctx, index, next, &next.Status.Conditions, p))
+	return p.result(), errors.Join(applyErr, r.report(ctx, index, next, &next.Status.Conditions, p))
 }
 
 func (r indexReconciler) observe(ctx context.Context, index *v1.EntityIndex) (indexState, error) {
@@ -38,7 +39,9 @@ func (r indexReconciler) observe(ctx context.Context, index *v1.EntityIndex) (in
 		return indexState{}, fmt.Errorf("list Linkers: %w", err)
 	}
 	found, err := r.observeChildren(ctx, workload.OfIndex(index))
-	return indexState{index: index, linkers: linkers.Items, children: found, image: r.image}, err
+	onGPU := func(revision v1.IndexRevision) bool { return revision.Inputs.GPU != nil }
+	devices, devicesErr := r.observeGPUs(ctx, slices.ContainsFunc(index.Status.Revisions, onGPU))
+	return indexState{index: index, linkers: linkers.Items, children: found, gpus: devices, image: r.image}, errors.Join(err, devicesErr)
 }
 
 // pinnedIndexes maps a Linker to the EntityIndexes that keep shards for it.

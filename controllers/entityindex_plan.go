@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/workload"
 )
@@ -16,6 +18,7 @@ type indexState struct {
 	index    *v1.EntityIndex
 	linkers  []v1.Linker
 	children children
+	gpus     gpus
 	image    workload.Image
 }
 
@@ -25,10 +28,13 @@ func (s indexState) plan() (v1.EntityIndexStatus, plan) {
 	var p plan
 	status := s.index.Status.DeepCopy()
 	status.ObservedGeneration = s.index.Generation
+	refusals := map[string]verdict{}
 	for i := range status.Revisions {
 		recorded := &s.index.Status.Revisions[i]
-		for _, shard := range s.shards(recorded) {
-			p.addLeaf(shard)
+		if refusal, admitted := s.children.admit(s.gpus, "revision "+recorded.Name, s.shards(recorded)...); admitted {
+			s.addShards(recorded, &p)
+		} else {
+			refusals[recorded.Name] = refusal
 		}
 		status.Revisions[i].ReadyReplicas = s.checkShards(recorded).leastReady
 	}
@@ -36,7 +42,7 @@ func (s indexState) plan() (v1.EntityIndexStatus, plan) {
 	target := s.planTarget(status, &p)
 	if target.Built() {
 		fleet := s.checkShards(target)
-		p.ready = fleet.complete
+		p.ready = cmp.Or(refusals[target.Name], fleet.complete)
 		if status.CurrentRevision != target.Name && fleet.canReplace(s.checkShards(status.Revision(status.CurrentRevision))) {
 			status.CurrentRevision = target.Name
 			p.announce(v1.EventRevisionPromoted, "revision %s is now current", target.Name)
@@ -52,6 +58,15 @@ func (s indexState) plan() (v1.EntityIndexStatus, plan) {
 	return *status, p
 }
 
+func (s indexState) addShards(revision *v1.IndexRevision, p *plan) {
+	for _, shard := range s.shards(revision) {
+		p.addLeaf(s.children, s.gpus, shard)
+	}
+	if revision.Built() && sharesWithEncoder(revision) {
+		p.apply = append(p.apply, s.sharedEncoders(revision))
+	}
+}
+
 // planTarget returns status's revision for the spec, adding it if it is new
 // and advancing its build if it is not.
 func (s indexState) planTarget(status *v1.EntityIndexStatus, p *plan) *v1.IndexRevision {
@@ -60,7 +75,7 @@ func (s indexState) planTarget(status *v1.EntityIndexStatus, p *plan) *v1.IndexR
 		inputs.Model = cmp.Or(inputs.Model, defaultModel)
 	}
 	for i := range status.Revisions {
-		if target := &status.Revisions[i]; target.Inputs == inputs {
+		if target := &status.Revisions[i]; equality.Semantic.DeepEqual(target.Inputs, inputs) {
 			target.SecretRef = s.index.Spec.SecretRef
 			if !target.Built() {
 				s.planBuild(target, p)

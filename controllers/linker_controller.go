@@ -30,7 +30,7 @@ func (r linkerReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	var p plan
 	next.Status, p = state.plan()
 	applyErr := r.apply(ctx, workload.OfLinker(linker), state.children, &p)
-	return ctrl.Result{}, errors.Join(applyErr, r.report(ctx, linker, next, &next.Status.Conditions, p))
+	return p.result(), errors.Join(applyErr, r.report(ctx, linker, next, &next.Status.Conditions, p))
 }
 
 func (r linkerReconciler) observe(ctx context.Context, linker *v1.Linker) (linkerState, error) {
@@ -46,7 +46,8 @@ func (r linkerReconciler) observe(ctx context.Context, linker *v1.Linker) (linke
 		}
 	}
 	found, err := r.observeChildren(ctx, workload.OfLinker(linker))
-	return linkerState{linker: linker, indexes: indexes, children: found, image: r.image}, err
+	devices, devicesErr := r.observeGPUs(ctx, slices.ContainsFunc(linker.Status.Revisions, func(r v1.LinkerRevision) bool { return r.GPU != nil }))
+	return linkerState{linker: linker, indexes: indexes, children: found, gpus: devices, image: r.image}, errors.Join(err, devicesErr)
 }
 
 // usersOf maps an EntityIndex to the Linkers that refer to it or still pin it.

@@ -19,6 +19,7 @@ type linkerState struct {
 	// indexes holds those that the Linker refers to or pins, if they exist.
 	indexes  map[string]*v1.EntityIndex
 	children children
+	gpus     gpus
 	image    workload.Image
 }
 
@@ -63,15 +64,24 @@ func (s linkerState) planObjects(p *plan) {
 		if s.pinned(revision) == nil {
 			continue
 		}
-		if encoder := s.encoder(revision); !hasEncoder[encoder.Name] {
-			hasEncoder[encoder.Name] = true
-			p.addLeaf(encoder)
+		if _, admitted := s.admit(revision); !admitted {
+			continue
+		}
+		for _, encoder := range s.encoders(revision) {
+			if !hasEncoder[encoder.Name] {
+				hasEncoder[encoder.Name] = true
+				p.addLeaf(s.children, s.gpus, encoder)
+			}
 		}
 		if revision.Role != v1.RoleDraining {
 			router := s.router(revision)
 			p.apply = append(p.apply, router.DisruptionBudget(), router.Deployment())
 		}
 	}
+}
+
+func (s linkerState) admit(revision *v1.LinkerRevision) (refusal verdict, admitted bool) {
+	return s.children.admit(s.gpus, "the encoder of revision "+revision.Name, s.encoders(revision)...)
 }
 
 // planRetirement drops the revisions whose index is gone, and the draining
@@ -128,6 +138,9 @@ func (s linkerState) planSwitch(status *v1.LinkerStatus, target v1.LinkerRevisio
 	revision := &status.Revisions[at]
 	fleet := s.check(revision)
 	p.ready = fleet.complete
+	if refusal, admitted := s.admit(revision); !admitted {
+		p.ready = refusal
+	}
 	switch revision.Role {
 	case v1.RoleDraining:
 		// A Deployment that is about to be deleted still counts as ready.
@@ -160,17 +173,18 @@ func (s linkerState) check(revision *v1.LinkerRevision) fleetHealth {
 		return noFleet
 	}
 	index, pinned := s.indexes[revision.Index], s.pinned(revision)
-	fleet := s.children.checkFleet(revision.Name, s.encoder(revision), s.router(revision))
+	fleet := s.children.checkFleet(revision.Name, append(s.encoders(revision), s.router(revision))...)
 	fewShards := waiting(v1.ReasonWaitingForIndex, "a shard of EntityIndex %s has %d of %d pods ready",
-		index.Name, pinned.ReadyReplicas, index.Spec.Replicas)
+		index.Name, pinned.ReadyReplicas, index.ShardReplicas())
 	switch {
 	case !slices.Contains(pinned.Linkers, s.linker.Name):
 		// Until it has seen the pin, the index could still retire the shards.
 		fleet.available = waiting(v1.ReasonWaitingForIndex, "EntityIndex %s has not yet acknowledged the pin", index.Name)
 		fleet.complete = fleet.available
+	case index.ShardReplicas() == 0 && revision.Role == v1.RoleServing: // A request will wake the shards.
 	case pinned.ReadyReplicas == 0:
 		fleet.available, fleet.complete = fewShards, fewShards
-	case pinned.ReadyReplicas < index.Spec.Replicas && fleet.complete.ok:
+	case pinned.ReadyReplicas < index.ShardReplicas() && fleet.complete.ok:
 		fleet.complete = fewShards
 	}
 	return fleet
@@ -179,10 +193,11 @@ func (s linkerState) check(revision *v1.LinkerRevision) fleetHealth {
 func (s linkerState) countServing(status *v1.LinkerStatus) {
 	status.Replicas, status.ReadyReplicas, status.ReadyRouters, status.Selector = 0, 0, 0, ""
 	if revision := status.Serving(); revision != nil {
-		encoder := s.encoder(revision)
-		health := s.children.checkServer(encoder)
-		status.Replicas, status.ReadyReplicas = health.Replicas, health.Ready
-		status.Selector = labels.FormatLabels(workload.Selector(encoder.Name))
+		for _, encoder := range s.encoders(revision) {
+			health := s.children.checkServer(encoder)
+			status.Replicas, status.ReadyReplicas = health.Replicas, health.Ready
+			status.Selector = labels.FormatLabels(workload.Selector(encoder.Name))
+		}
 		status.ReadyRouters = s.children.checkServer(s.router(revision)).Ready
 	}
 }

@@ -8,11 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/utils/ptr"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/workload"
 )
+
+// coldStart is how long a router holds a request while encoders and shards start from zero.
+const coldStart = "10m"
 
 func routerName(linker, revision string) string {
 	return fmt.Sprintf("%s-%s-router", linker, revision)
@@ -27,15 +29,34 @@ func (s linkerState) frontSelector(serving *v1.LinkerRevision) map[string]string
 	return workload.Selector(routerName(s.linker.Name, serving.Name))
 }
 
-// encoder is named after the index revision, so revisions that differ only in
-// their settings share it.
-func (s linkerState) encoder(revision *v1.LinkerRevision) workload.Server {
+// encoders returns a revision's encoder, or none if it uses those beside the
+// shards. Revisions that differ only in other settings than the GPU share it.
+func (s linkerState) encoders(revision *v1.LinkerRevision) []workload.Server {
+	pinned := s.pinned(revision)
+	if revision.GPU == nil && sharesWithEncoder(pinned) {
+		return nil
+	}
 	process := s.process(revision, v1.ComponentEncoder)
-	process.Name = fmt.Sprintf("%s-%s-encoder", s.linker.Name, revision.IndexRevision)
+	process.Name = s.encoderName(revision)
 	process.Revision = revision.IndexRevision
-	process.Requests = workload.Requests(500, s.pinned(revision).EncoderMemoryBytes)
+	process.Requests = workload.Requests(500, pinned.EncoderMemoryBytes)
 	process.Resources = s.linker.Spec.Resources
-	return workload.Server{Process: process, Replicas: ptr.Deref(s.linker.Spec.Replicas, 1)}
+	process.GPU = workload.NewGPU(revision.GPU, pinned.EncoderGPUBytes)
+	replicas := s.linker.EncoderReplicas()
+	if isStarting(s.linker) {
+		replicas = max(replicas, 1)
+	}
+	return []workload.Server{{Process: process, Replicas: replicas}}
+}
+
+func (s linkerState) encoderName(revision *v1.LinkerRevision) string {
+	switch {
+	case revision.GPU != nil:
+		return fmt.Sprintf("%s-%s-encoder", s.linker.Name, workload.Hash([]any{revision.IndexRevision, revision.GPU}))
+	case sharesWithEncoder(s.pinned(revision)):
+		return sharedEncodersName(revision.Index, revision.IndexRevision)
+	}
+	return fmt.Sprintf("%s-%s-encoder", s.linker.Name, revision.IndexRevision)
 }
 
 func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
@@ -50,9 +71,12 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 			process.Args = append(process.Args, name+"="+workload.Literal(value))
 		}
 	}
-	flag("--encoder", workload.GRPCTarget(s.linker.Namespace, s.encoder(revision).Name))
+	flag("--encoder", workload.GRPCTarget(s.linker.Namespace, s.encoderName(revision)))
 	for shard := range s.pinned(revision).Shards {
 		flag("--shard", workload.GRPCTarget(s.linker.Namespace, shardName(revision.Index, revision.IndexRevision, shard)))
+	}
+	if s.linker.Spec.Autoscaling.Sleeps() {
+		flag("--hold", coldStart)
 	}
 	flag("--threshold", revision.Threshold)
 	flag("--ranking", revision.Ranking)
@@ -71,7 +95,7 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 	if len(revision.Services) > 0 {
 		flag("--peers", workload.Host(s.linker.Namespace, *s.peers().Name))
 	}
-	return workload.Server{Process: process, Replicas: s.linker.Spec.Router.Replicas}
+	return workload.Server{Process: process, Replicas: s.linker.RouterReplicas()}
 }
 
 // serviceOptions is the value of a router's --service flag, a CSV record.

@@ -25,6 +25,8 @@ const (
 	kindJob        = "Job"
 	kindService    = "Service"
 	kindBudget     = "PodDisruptionBudget"
+	// kindClaimTemplate is a child only in a cluster that has it: from 1.34.
+	kindClaimTemplate = "ResourceClaimTemplate"
 )
 
 // childKinds are the kinds that the operator makes, with their API versions.
@@ -50,7 +52,7 @@ func (r reconciler) observeChildren(ctx context.Context, owner workload.Owner) (
 	found := children{objects: map[objectKey]client.Object{}, pods: map[string][]*corev1.Pod{}}
 	labelled := []client.ListOption{client.InNamespace(owner.GetNamespace()), client.MatchingLabels{owner.Label: owner.GetName()}}
 
-	for kind, version := range childKinds {
+	for kind, version := range r.kinds {
 		list, err := r.client.Scheme().New(version.WithKind(kind + "List"))
 		if err != nil {
 			return children{}, err
@@ -73,9 +75,7 @@ func (r reconciler) observeChildren(ctx context.Context, owner workload.Owner) (
 	if err := r.client.List(ctx, &pods, labelled...); err != nil {
 		return children{}, fmt.Errorf("list pods: %w", err)
 	}
-	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
-		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return newestFirst(&a, &b) })
 	for i := range pods.Items {
 		name := pods.Items[i].Labels[v1.LabelWorkload]
 		found.pods[name] = append(found.pods[name], &pods.Items[i])
@@ -93,10 +93,14 @@ func (c children) job(name string) *batchv1.Job {
 	return job
 }
 
-func (c children) hasLivePods(name string) bool {
-	return slices.ContainsFunc(c.pods[name], func(pod *corev1.Pod) bool {
-		return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
-	})
+func (c children) hasLivePods(name string) bool { return slices.ContainsFunc(c.pods[name], isLive) }
+
+func isLive(pod *corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+}
+
+func newestFirst(a, b *corev1.Pod) int {
+	return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
 func (c children) checkServer(server workload.Server) workload.ServerHealth {
@@ -122,7 +126,7 @@ func (c children) checkFleet(revision string, servers ...workload.Server) fleetH
 			continue
 		}
 		problem := waiting(v1.ReasonPodsNotReady, "Deployment %s: %s", server.Name, health.Problem)
-		if health.Ready == 0 && fleet.available.ok {
+		if health.Ready == 0 && server.Replicas > 0 && fleet.available.ok {
 			fleet.available = problem
 		}
 		if health.Stuck {

@@ -2,6 +2,9 @@ package controllers
 
 import (
 	"fmt"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/workload"
@@ -16,6 +19,17 @@ type plan struct {
 	ready, available verdict
 	// events are sent once the status that they describe is stored.
 	events []event
+	// recheck is set if the plan depends on the GPUs, whose changes start no pass.
+	recheck bool
+}
+
+const recheckInterval = 10 * time.Second
+
+func (p *plan) result() ctrl.Result {
+	if p.recheck || p.ready.reason == v1.ReasonGPUsDoNotFit {
+		return ctrl.Result{RequeueAfter: recheckInterval}
+	}
+	return ctrl.Result{}
 }
 
 type event struct{ reason, message string }
@@ -25,7 +39,8 @@ func (p *plan) announce(reason, format string, args ...any) {
 }
 
 // addLeaf adds the objects of a server that routers call.
-func (p *plan) addLeaf(server workload.Server) {
+func (p *plan) addLeaf(c children, g gpus, server workload.Server) {
+	p.addClaimTemplate(c, g, server.Process)
 	p.apply = append(p.apply, server.HeadlessService(), server.DisruptionBudget(), server.Deployment())
 }
 

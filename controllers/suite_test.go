@@ -75,7 +75,7 @@ func startOperator(ctx context.Context, server *envtest.Environment) error {
 	}
 	options := ctrl.Options{}
 	options.Metrics.BindAddress = "0"
-	manager, err := controllers.NewManager(user.Config(), options, workload.Image{Name: "linkfleet:test", PullPolicy: corev1.PullNever})
+	manager, err := controllers.NewManager(user.Config(), options, workload.Image{Name: "linkfleet:test", GPUName: "linkfleet:cuda", PullPolicy: corev1.PullNever})
 	if err == nil {
 		go func() { _ = manager.Start(ctx) }() // If it fails, so does every test.
 	}
@@ -200,7 +200,7 @@ func (s space) finishJob(step string, exitCode int32, report string) *batchv1.Jo
 // startPod fails unless the template meets the restricted Pod Security level.
 func (s space) startPod(template corev1.PodTemplateSpec, owners ...*metav1.OwnerReference) *corev1.Pod {
 	s.Helper()
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "pod-", Namespace: s.name, Labels: template.Labels}, Spec: template.Spec}
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "pod-", Namespace: s.name, Labels: template.Labels, Annotations: template.Annotations}, Spec: template.Spec}
 	for _, owner := range owners {
 		pod.OwnerReferences = append(pod.OwnerReferences, *owner)
 	}

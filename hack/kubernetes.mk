@@ -14,7 +14,7 @@ generate-kubernetes: toolchain ## Regenerate deep copies, CRDs and RBAC, in conf
 
 .PHONY: image
 image: build ## Write the OCI image to dist/linkfleet.tar, with no Docker daemon: [IMAGE=name:tag]
-	go run ./hack/image -name '$(IMAGE)' -out dist/linkfleet.tar bin/linkfleet bin/linkfleet-operator
+	go run ./hack/image -name '$(IMAGE)' -out dist/linkfleet.tar bin/linkfleet bin/linkfleet-operator bin/linkfleet-agent
 
 .PHONY: e2e
 E2E_TEST = go test -v -vet=off -count=1 -timeout 60m -run '$(value RUN)' ./test/e2e
@@ -25,6 +25,8 @@ else
 # The local cluster's network has no way out, so the test is compiled before it is entered.
 e2e: image ## Run the end-to-end suite on a local cluster, or on E2E_KUBECONFIG's: [RUN=regexp]
 	@hack/toolchain.sh e2e test/e2e/environment.yml
+	go build -o dist/simulated/linkfleet ./test/e2e/cpuworker
+	go run ./hack/image -name localhost/linkfleet:simulated -out dist/simulated.tar dist/simulated/linkfleet
 	go test -vet=off -c -o /dev/null ./test/e2e
 	E2E_IMAGE='$(IMAGE)' test/e2e/with-local-cluster.sh $(E2E_TEST)
 endif

@@ -27,7 +27,7 @@ done
 
 # base costs four times as much to train, and ships from a sample: about this many lines of each file.
 declare -A most=()
-[[ $preset != base ]] || most=([--spans]=500 [--linked]=200 [--dev]=150)
+[[ $preset != base ]] || most=([--spans]=700 [--linked]=400 [--dev]=150)
 
 args=()
 add() {

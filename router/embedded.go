@@ -20,11 +20,12 @@ func OpenEmbedded(ctx context.Context, location string, settings Settings) (*Pip
 	defer from.Close()
 
 	workers := Workers{Shards: make([]worker.Searcher, len(from.Shards))}
+	device := worker.NewDevice(settings.GPU)
 	closers := make([]func(), len(from.Shards)+1)
 	var group errgroup.Group
 	group.SetLimit(Concurrency())
 	group.Go(func() error {
-		opened, err := encoder.Open(ctx, from)
+		opened, err := encoder.Open(ctx, from, device)
 		if err == nil {
 			workers.Encoder, closers[len(from.Shards)] = opened, opened.Close
 		}
@@ -32,7 +33,7 @@ func OpenEmbedded(ctx context.Context, location string, settings Settings) (*Pip
 	})
 	for i := range from.Shards {
 		group.Go(func() error {
-			opened, err := shard.Open(ctx, from, i)
+			opened, err := shard.Open(ctx, from, i, device)
 			if err == nil {
 				workers.Shards[i], closers[i] = opened, opened.Close
 			}
@@ -54,6 +55,6 @@ func OpenEmbedded(ctx context.Context, location string, settings Settings) (*Pip
 		closeWorkers()
 		return nil, err
 	}
-	p.closers = append(p.closers, closeWorkers)
+	p.Device, p.closers = device, append(p.closers, closeWorkers)
 	return p, nil
 }

@@ -34,6 +34,8 @@ type Settings struct {
 	Services outside.Configs
 	// Peers share the services' rate limits. It is nil for a process alone.
 	Peers *outside.Peers
+	// GPU is where OpenEmbedded puts the workers.
+	GPU bool
 }
 
 // Workers are the leaves of a pipeline.
@@ -45,6 +47,9 @@ type Workers struct {
 
 // Pipeline links with one revision. It is safe for concurrent use.
 type Pipeline struct {
+	// Device is nil unless the workers are in this process.
+	Device *worker.Device
+
 	revision    string
 	modelDigest string
 	threshold   float64

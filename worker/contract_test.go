@@ -47,7 +47,7 @@ func serve(t *testing.T, register func(*grpc.Server)) (remote *worker.Remote, st
 	register(server)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	remote = must(worker.Dial(listener.Addr().String()))(t)
+	remote = must(worker.Dial(listener.Addr().String(), 0))(t)
 	t.Cleanup(remote.Close)
 	return remote, server.Stop
 }
@@ -63,7 +63,7 @@ func openFleet(t *testing.T, dir string) fleet {
 	t.Helper()
 	f := fleet{Index: must(index.Open(t.Context(), dir))(t)}
 	for i := range f.Shards {
-		local := must(shard.Open(t.Context(), f.Index, i))(t)
+		local := must(shard.Open(t.Context(), f.Index, i, worker.NewDevice(false)))(t)
 		t.Cleanup(local.Close)
 		remote, stop := serve(t, func(s *grpc.Server) { rpc.RegisterShardServer(s, local) })
 		f.local, f.remote, f.stop = append(f.local, local), append(f.remote, remote), append(f.stop, stop)
@@ -102,7 +102,7 @@ func TestSearcherContract(t *testing.T) {
 	target := &rpc.Target{IndexDigest: one.Digest()}
 
 	texts := []string{"Springfield", "Springfeld", "balamo", "kitesu", "Tavoli", "norabe"}
-	e := must(encoder.Open(t.Context(), one.Index))(t)
+	e := must(encoder.Open(t.Context(), one.Index, worker.NewDevice(false)))(t)
 	defer e.Close()
 	queries := map[rpc.Space][]float32{
 		rpc.Space_SPACE_ENTITIES: must(e.Embed(t.Context(), &rpc.EmbedRequest{ModelDigest: one.ModelDigest, Texts: texts}))(t).GetVectors(),
@@ -167,7 +167,7 @@ func TestSearcherContract(t *testing.T) {
 
 func TestFleetLinksAsOneProcessAndFailsWithoutAShard(t *testing.T) {
 	f := openFleet(t, testindex.Example(t, 2))
-	e := must(encoder.Open(t.Context(), f.Index))(t)
+	e := must(encoder.Open(t.Context(), f.Index, worker.NewDevice(false)))(t)
 	t.Cleanup(e.Close)
 	remoteEncoder, _ := serve(t, func(s *grpc.Server) { rpc.RegisterEncoderServer(s, e) })
 	open := func(shards ...worker.Searcher) *router.Pipeline {

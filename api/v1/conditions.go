@@ -23,6 +23,7 @@ const (
 	ReasonIndexNotFound   = "IndexNotFound"
 	ReasonWaitingForIndex = "WaitingForIndex"
 	ReasonSwitching       = "Switching"
+	ReasonGPUsDoNotFit    = "GPUsDoNotFit"
 	ReasonNameConflict    = "NameConflict"
 	ReasonApplyFailed     = "ApplyFailed"
 )
@@ -33,4 +34,10 @@ const (
 	EventRevisionBuilt    = "RevisionBuilt"
 	EventRevisionPromoted = "RevisionPromoted"
 	EventRevisionRetired  = "RevisionRetired"
+)
+
+// The reasons of the autoscaler's events, and of those about a pod that is taken off its GPU.
+const (
+	EventScaled    = "Scaled"
+	EventEvacuated = "Evacuated"
 )

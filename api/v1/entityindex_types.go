@@ -39,6 +39,7 @@ type EntityIndex struct {
 //
 // +kubebuilder:validation:XValidation:rule="!has(self.source.kb) || has(self.storage)",message="source.kb needs storage, the place to write the index to"
 // +kubebuilder:validation:XValidation:rule="!has(self.source.index) || !(has(self.model) || has(self.shards) || has(self.storage))",message="source.index is served where it is, with its own model and shards: remove model, shards and storage"
+// +kubebuilder:validation:XValidation:rule="!(has(self.replicas) && has(self.autoscaling))",message="replicas and autoscaling exclude each other; remove one"
 type EntityIndexSpec struct {
 	IndexInputs `json:",inline"`
 
@@ -47,12 +48,16 @@ type EntityIndexSpec struct {
 	// +optional
 	SecretRef *LocalReference `json:"secretRef,omitempty"`
 
-	// replicas is the number of pods for each shard.
+	// replicas is the number of pods for each shard. The default is 1.
 	// +optional
-	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100
-	Replicas int32 `json:"replicas,omitempty"`
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// autoscaling sets that number by the load of the busiest shard. It reaches
+	// zero only while every Linker of the index has.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	// resources of each shard pod. The default request is a quarter of a CPU
 	// and the memory that the index's manifest states.
@@ -84,11 +89,15 @@ type IndexInputs struct {
 	Storage Location `json:"storage,omitempty"`
 
 	// shards is the number of parts to cut the index into. By default it is
-	// derived from the size of the knowledge base.
+	// derived from the size of the knowledge base and of the GPUs.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=256
 	Shards int32 `json:"shards,omitempty"`
+
+	// gpu puts each shard on a GPU. Without it they run on CPUs.
+	// +optional
+	GPU *IndexGPU `json:"gpu,omitempty"`
 }
 
 // IndexSource is a knowledge base to index, or an index built already.
@@ -134,6 +143,10 @@ type BuildSpec struct {
 	// +kubebuilder:validation:Maximum=256
 	Parallelism int32 `json:"parallelism,omitempty"`
 
+	// onCPU encodes the entities on CPUs even if the shards have GPUs, so that a build needs no spare card.
+	// +optional
+	OnCPU bool `json:"onCPU,omitempty"`
+
 	// resources of each build pod. The default request is one CPU and 2Gi.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
@@ -170,6 +183,10 @@ type EntityIndexStatus struct {
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 
+	// desiredReplicas is the autoscaler's choice of pods for each shard.
+	// +optional
+	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
+
 	// revisions are the one that the spec asks for, the current one, and any
 	// that a Linker pins, oldest first.
 	// +optional
@@ -200,6 +217,10 @@ type IndexRevision struct {
 	// +required
 	// +kubebuilder:validation:MaxLength=1100
 	Location string `json:"location"`
+
+	// cardBytes is the GPU memory that its shards were cut to fit.
+	// +optional
+	CardBytes int64 `json:"cardBytes,omitempty"`
 
 	IndexFacts `json:",inline"`
 
@@ -248,6 +269,14 @@ type IndexFacts struct {
 	// routerMemoryBytes is the memory that a router needs.
 	// +optional
 	RouterMemoryBytes int64 `json:"routerMemoryBytes,omitempty"`
+
+	// shardGPUBytes is the GPU memory that the largest shard needs.
+	// +optional
+	ShardGPUBytes int64 `json:"shardGPUBytes,omitempty"`
+
+	// encoderGPUBytes is the GPU memory that an encoder needs.
+	// +optional
+	EncoderGPUBytes int64 `json:"encoderGPUBytes,omitempty"`
 }
 
 // Built reports whether the index is complete in its store.

@@ -15,7 +15,7 @@ var GroupVersion = schema.GroupVersion{Group: "linkfleet.dev", Version: "v1"}
 
 // AddToScheme registers this API's kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &EntityIndex{}, &EntityIndexList{}, &Linker{}, &LinkerList{})
+	scheme.AddKnownTypes(GroupVersion, &EntityIndex{}, &EntityIndexList{}, &Linker{}, &LinkerList{}, &GPUNode{}, &GPUNodeList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

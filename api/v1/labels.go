@@ -18,6 +18,17 @@ const (
 	LabelWorkload = "linkfleet.dev/workload"
 )
 
+// How a pod that needs a GPU waits for the operator to choose its node.
+const (
+	// PlacementGate is the scheduling gate that it is made with.
+	PlacementGate = "linkfleet.dev/placement"
+	// AnnotationNeed says, as JSON, what device it needs.
+	AnnotationNeed = "linkfleet.dev/gpu-need"
+	// AnnotationNode is the node that was chosen, and AnnotationUnplaced why none could be.
+	AnnotationNode     = "linkfleet.dev/node"
+	AnnotationUnplaced = "linkfleet.dev/unplaced"
+)
+
 // ManagedBy is the operator's name in labels, events and field ownership.
 const ManagedBy = "linkfleet-operator"
 

@@ -35,6 +35,8 @@ type Linker struct {
 }
 
 // LinkerSpec says what to link against, and with how many pods.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.replicas) && has(self.autoscaling))",message="replicas and autoscaling exclude each other; remove one"
 type LinkerSpec struct {
 	// indexRef names the EntityIndex to link against.
 	// +required
@@ -48,6 +50,10 @@ type LinkerSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
 	Replicas *int32 `json:"replicas,omitempty"`
+
+	// autoscaling sets the number of encoders by their GPUs' utilisation and their queued work.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	// resources of each encoder pod. The default request is half a CPU and the
 	// memory that the index's manifest states.
@@ -89,6 +95,10 @@ type LinkSettings struct {
 	// +listMapKey=kind
 	// +kubebuilder:validation:MaxItems=5
 	Services []OutsideService `json:"services,omitempty"`
+
+	// gpu puts each encoder on a GPU, where it computes in half precision.
+	// +optional
+	GPU *GPU `json:"gpu,omitempty"`
 }
 
 // CandidateSource is a way to find the entities that a mention may refer to.
@@ -97,13 +107,19 @@ type LinkSettings struct {
 type CandidateSource string
 
 // RouterSpec sizes a Linker's routers.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.replicas) && has(self.autoscaling))",message="replicas and autoscaling exclude each other; remove one"
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || self.autoscaling.minReplicas > 0",message="a router must stay to take the first request; set minReplicas to 1 or more"
 type RouterSpec struct {
-	// replicas is the number of routers.
+	// replicas is the number of routers. The default is 1.
 	// +optional
-	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000
-	Replicas int32 `json:"replicas,omitempty"`
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	// autoscaling sets that number by their use of the CPUs that they request, or of one if they request less.
+	// +optional
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
 	// resources of each router pod. The default request is a quarter of a CPU
 	// and the memory that the index's manifest states.
@@ -145,6 +161,14 @@ type LinkerStatus struct {
 	// readyRouters counts the ready routers of the serving revision.
 	// +optional
 	ReadyRouters int32 `json:"readyRouters"`
+
+	// desiredReplicas is the autoscaler's choice of encoders.
+	// +optional
+	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
+
+	// desiredRouters is its choice of routers.
+	// +optional
+	DesiredRouters *int32 `json:"desiredRouters,omitempty"`
 
 	// revisions are those that have pods, oldest first. Each pins an index
 	// revision, whose shards the EntityIndex keeps.

@@ -14,3 +14,20 @@ resources:
   requests: {cpu: 50m, memory: 128Mi}
 nodeSelector: {}
 tolerations: []
+
+gpu:
+  # The image that `make image-cuda` writes, for the pods that have a GPU.
+  image: ""
+  # Set it to nvidia if that runtime is not the nodes' default.
+  runtimeClassName: ""
+
+# The agent reports each node's cards. Without it, placement goes by node labels
+# and knows nothing of health, free memory or utilisation.
+agent:
+  enabled: false
+  # The chart makes this namespace, which alone admits privileged pods.
+  namespace: linkfleet-agent
+  nodeSelector: {nvidia.com/gpu.present: "true"}
+  kubeletFolder: /var/lib/kubelet
+  # Reading MIG slices takes the capability SYS_ADMIN.
+  mig: false

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"os"
@@ -28,6 +29,8 @@ func main() {
 	}
 	flags := command.Flags()
 	flags.StringVar(&image.Name, "worker-image", "", "image of the build, shard, encoder and router pods")
+	flags.StringVar(&image.GPUName, "gpu-image", "", "the CUDA variant of that image, for pods with a GPU (default: the same, which then stops with an error)")
+	flags.StringVar(&image.GPURuntimeClass, "gpu-runtime-class", "", "runtime class of pods with a GPU, if the cluster needs one")
 	flags.StringVar((*string)(&image.PullPolicy), "worker-pull-policy", "IfNotPresent", "pull policy of that image")
 	flags.StringSliceVar(&image.PullSecrets, "worker-pull-secret", nil, "pull secret for that image, in each resource's namespace")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "hold a lease, so that only one operator acts; needs to run in a pod")
@@ -48,6 +51,7 @@ func run(options ctrl.Options, image workload.Image) error {
 	if err != nil {
 		return err
 	}
+	image.GPUName = cmp.Or(image.GPUName, image.Name)
 	manager, err := controllers.NewManager(config, options, image)
 	if err != nil {
 		return err

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/linkfleet/linkfleet/api/v1"
 )
 
 // ServerHealth is the state of one Server.
@@ -32,7 +35,7 @@ func (s Server) Check(deployment *appsv1.Deployment, pods []*corev1.Pod) ServerH
 	switch {
 	case status.ReadyReplicas < s.Replicas:
 		health.Problem = fmt.Sprintf("%d of %d pods ready", status.ReadyReplicas, s.Replicas)
-	case deployment.Annotations[templateAnnotation] != s.Deployment().Annotations[templateAnnotation],
+	case deployment.Annotations[TemplateAnnotation] != s.Deployment().Annotations[TemplateAnnotation],
 		status.ObservedGeneration < deployment.Generation,
 		status.UpdatedReplicas < status.Replicas:
 		health.Problem = "replacing its pods"
@@ -78,7 +81,7 @@ type TaskHealth struct {
 
 // Check reads the state of the task's Job and its pods, which come newest first.
 func (t Task) Check(job *batchv1.Job, pods []*corev1.Pod) TaskHealth {
-	health := TaskHealth{Outdated: job.Annotations[templateAnnotation] != t.Job().Annotations[templateAnnotation]}
+	health := TaskHealth{Outdated: job.Annotations[TemplateAnnotation] != t.Job().Annotations[TemplateAnnotation]}
 	var own []*corev1.Pod
 	for _, pod := range pods {
 		if !metav1.IsControlledBy(pod, job) {
@@ -115,6 +118,13 @@ func firstTrouble(pods []*corev1.Pod) string {
 	return ""
 }
 
+// IsReady reports whether a pod takes requests.
+func IsReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+}
+
 // Trouble says why a pod cannot run or why it failed. It is empty for a pod
 // that is ready, done, or starting normally.
 func Trouble(pod *corev1.Pod) string {
@@ -123,7 +133,7 @@ func Trouble(pod *corev1.Pod) string {
 	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return condition.Message
+			return cmp.Or(pod.Annotations[v1.AnnotationUnplaced], condition.Message)
 		}
 	}
 	status := containerStatus(pod)

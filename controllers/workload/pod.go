@@ -25,6 +25,8 @@ type Image struct {
 	PullPolicy corev1.PullPolicy
 	// PullSecrets are looked up in each pod's own namespace.
 	PullSecrets []string
+	// GPUName is the CUDA variant, and GPURuntimeClass the runtime that it needs, or "".
+	GPUName, GPURuntimeClass string
 }
 
 // Process is one linkfleet command and what its pods need.
@@ -45,6 +47,8 @@ type Process struct {
 	// Requests are the defaults that Resources overrides.
 	Requests  corev1.ResourceList
 	Resources v1.Resources
+	// GPU is nil for a process that runs on CPUs.
+	GPU *GPU
 }
 
 // Requests returns a list of requests, with the memory rounded up to whole MiB.

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	httpPort = 8080
+	// HTTPPort has a server's health checks, metrics and load, and a router's API.
+	HTTPPort = 8080
 	grpcPort = 9090
 
 	// startupSeconds is long because a server listens only once it has
@@ -56,18 +57,18 @@ func (s Server) Deployment() *appsv1ac.DeploymentApplyConfiguration {
 	pod, container := s.pod()
 	pod.WithTerminationGracePeriodSeconds(graceSeconds).WithAffinity(s.spread())
 	container.
-		WithArgs(fmt.Sprintf("--grpc=:%d", grpcPort), fmt.Sprintf("--http=:%d", httpPort), "--drain=5s").
+		WithArgs(fmt.Sprintf("--grpc=:%d", grpcPort), fmt.Sprintf("--http=:%d", HTTPPort), "--drain=5s").
 		WithPorts(
 			corev1ac.ContainerPort().WithName("grpc").WithContainerPort(grpcPort),
-			corev1ac.ContainerPort().WithName("http").WithContainerPort(httpPort)).
+			corev1ac.ContainerPort().WithName("http").WithContainerPort(HTTPPort)).
 		WithStartupProbe(probe("/healthz", 2, startupSeconds/2)).
 		WithReadinessProbe(probe("/readyz", 2, 3)).
 		WithLivenessProbe(probe("/healthz", 10, 6))
-	template := corev1ac.PodTemplateSpec().WithLabels(s.labels()).WithSpec(pod)
+	template := s.template(s.labels(), pod)
 
 	return appsv1ac.Deployment(s.Name, s.Owner.GetNamespace()).
 		WithLabels(s.labels()).WithOwnerReferences(s.Owner.reference()).
-		WithAnnotations(map[string]string{templateAnnotation: Hash(template)}).
+		WithAnnotations(map[string]string{TemplateAnnotation: Hash(template)}).
 		WithSpec(appsv1ac.DeploymentSpec().
 			WithReplicas(s.Replicas).
 			WithSelector(metav1ac.LabelSelector().WithMatchLabels(Selector(s.Name))).
@@ -125,7 +126,7 @@ func Service(owner Owner, name string, selector map[string]string) *corev1ac.Ser
 	return corev1ac.Service(name, owner.GetNamespace()).
 		WithLabels(owner.labels(nil)).WithOwnerReferences(owner.reference()).
 		WithSpec(corev1ac.ServiceSpec().WithSelector(selector).WithPorts(
-			corev1ac.ServicePort().WithName("http").WithPort(httpPort).WithProtocol(corev1.ProtocolTCP),
+			corev1ac.ServicePort().WithName("http").WithPort(HTTPPort).WithProtocol(corev1.ProtocolTCP),
 			corev1ac.ServicePort().WithName("grpc").WithPort(grpcPort).WithProtocol(corev1.ProtocolTCP)))
 }
 
@@ -139,5 +140,5 @@ func GRPCTarget(namespace, service string) string {
 
 // HTTPURL is a Service's HTTP address inside the cluster.
 func HTTPURL(namespace, service string) string {
-	return fmt.Sprintf("http://%s:%d", Host(namespace, service), httpPort)
+	return fmt.Sprintf("http://%s:%d", Host(namespace, service), HTTPPort)
 }

@@ -4,7 +4,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	batchv1ac "k8s.io/client-go/applyconfigurations/batch/v1"
-	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 )
 
 const (
@@ -31,7 +30,7 @@ func (t Task) Job() *batchv1ac.JobApplyConfiguration {
 	container.WithArgs("--report=" + corev1.TerminationMessagePathDefault)
 
 	spec := batchv1ac.JobSpec().
-		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(t.labels()).WithSpec(pod)).
+		WithTemplate(t.template(t.labels(), pod)).
 		WithBackoffLimit(retries + t.Parts).
 		WithPodFailurePolicy(batchv1ac.PodFailurePolicy().WithRules(
 			batchv1ac.PodFailurePolicyRule().WithAction(batchv1.PodFailurePolicyActionIgnore).
@@ -45,6 +44,6 @@ func (t Task) Job() *batchv1ac.JobApplyConfiguration {
 	}
 	return batchv1ac.Job(t.Name, t.Owner.GetNamespace()).
 		WithLabels(t.labels()).WithOwnerReferences(t.Owner.reference()).
-		WithAnnotations(map[string]string{templateAnnotation: Hash(spec.Template)}).
+		WithAnnotations(map[string]string{TemplateAnnotation: Hash(spec.Template)}).
 		WithSpec(spec)
 }

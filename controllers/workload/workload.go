@@ -15,9 +15,9 @@ import (
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 )
 
-// templateAnnotation holds the hash of the pod template that was applied. The
+// TemplateAnnotation holds the hash of the pod template that was applied. The
 // stored template cannot be compared, because the API server adds to it.
-const templateAnnotation = "linkfleet.dev/template-hash"
+const TemplateAnnotation = "linkfleet.dev/template-hash"
 
 // Object is an object to be applied.
 type Object interface {

@@ -22,16 +22,17 @@ func main() {
 	imageName := flag.String("name", "", "the image's name and tag")
 	out := flag.String("out", "", "the archive to write")
 	toolchain := flag.String("toolchain", ".toolchain/env", "the conda environment that the programs were built with")
+	cuda := flag.String("cuda", "", "the conda environment whose libraries they link instead, for the CUDA variant")
 	flag.Parse()
 	if *imageName == "" || *out == "" || flag.NArg() == 0 {
 		log.Fatal("usage: image -name NAME:TAG -out FILE ENTRYPOINT [PROGRAM...]")
 	}
-	if err := run(*imageName, *out, *toolchain, flag.Args()); err != nil {
+	if err := run(*imageName, *out, *toolchain, *cuda, flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(imageName, out, toolchain string, programs []string) error {
+func run(imageName, out, toolchain, cuda string, programs []string) error {
 	tag, err := name.NewTag(imageName)
 	if err != nil {
 		return err
@@ -47,7 +48,7 @@ func run(imageName, out, toolchain string, programs []string) error {
 
 	// The libraries seldom change, so they have a layer that nodes can keep.
 	system, commands := filepath.Join(work, "system"), filepath.Join(work, "commands")
-	if err := installSystem(system, toolchain, programs); err != nil {
+	if err := installSystem(system, toolchain, cuda, programs); err != nil {
 		return err
 	}
 	for _, program := range programs {
@@ -78,7 +79,11 @@ func assemble(entrypoint string, folders ...string) (oci.Image, error) {
 		Config: oci.Config{
 			User:       "65532:65532", // numeric, so that a kubelet can tell it is not root
 			Entrypoint: []string{entrypoint},
-			Env:        []string{"PATH=/bin", "HOME=/tmp"},
+			Env: []string{
+				"PATH=/bin", "HOME=/tmp",
+				// NVIDIA's runtime mounts the driver in one of these, and there is no loader cache to find it by.
+				"LD_LIBRARY_PATH=/lib64:/usr/lib64:/usr/lib/x86_64-linux-gnu:/usr/local/nvidia/lib64", "NVIDIA_DRIVER_CAPABILITIES=compute,utility",
+			},
 		},
 	})
 	if err != nil {

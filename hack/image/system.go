@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	"encoding/pem"
@@ -22,12 +23,22 @@ var undeclared = []string{"ld-linux-x86-64.so.2", "libonnxruntime.so.1"}
 // installSystem fills root with what the programs expect of a Linux system.
 // Nothing comes from the build machine: glibc is the compiler's own, and the
 // certificates are Mozilla's.
-func installSystem(root, toolchain string, programs []string) error {
+func installSystem(root, toolchain, cuda string, programs []string) error {
 	libraries := librarySet{
-		folders: []string{filepath.Join(toolchain, "lib"), filepath.Join(toolchain, target, "sysroot", "lib64")},
+		folders: []string{filepath.Join(cmp.Or(cuda, toolchain), "lib"), filepath.Join(toolchain, target, "sysroot", "lib64")},
 		files:   map[string]string{},
 	}
-	if err := libraries.add(undeclared); err != nil {
+	opened := undeclared
+	if cuda != "" {
+		// cuDNN opens its own parts, and the run-time compiler its built-ins.
+		for _, pattern := range []string{"libonnxruntime_providers_*.so", "libcudnn*.so.9", "libnvrtc*.so.12", "libnvrtc-builtins.so.12.?"} {
+			paths, _ := filepath.Glob(filepath.Join(cuda, "lib", pattern)) // The patterns are well formed.
+			for _, path := range paths {
+				opened = append(opened, filepath.Base(path))
+			}
+		}
+	}
+	if err := libraries.add(opened); err != nil {
 		return err
 	}
 	for _, program := range programs {
@@ -79,7 +90,7 @@ func (s librarySet) addNeededBy(path string) error {
 
 func (s librarySet) add(names []string) error {
 	for _, name := range names {
-		if s.files[name] != "" {
+		if s.files[name] != "" || name == "libcuda.so.1" { // The driver is the node's.
 			continue
 		}
 		path, err := s.find(name)

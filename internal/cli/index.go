@@ -37,6 +37,9 @@ func buildCommand() *cobra.Command {
 func buildFlags(command *cobra.Command, options *indexer.Options, out *string) *cobra.Command {
 	command.Flags().StringVar(&options.Model, "model", model.Default, "small, base, or a model folder")
 	command.Flags().StringVar(&options.Base, "base", "", "an earlier index, whose vectors are reused for unchanged entities")
+	command.Flags().Int64Var(&options.CardBytes, "card-bytes", 0, "instead of --shards: make the fewest that each fit a GPU with this much memory")
+	command.Flags().BoolVar(&options.WithEncoder, "with-encoder", false, "leave room on that GPU for an encoder")
+	gpuFlag(command, &options.GPU)
 	return required(sourceFlags(command, options, out), "kb")
 }
 
@@ -49,6 +52,10 @@ func sourceFlags(command *cobra.Command, options *indexer.Options, out *string) 
 	flags.StringArrayVar(&options.Morphology, "morphology", nil, "a table of lang, prefix, suffix and replacement, to add to the rules built in; repeatable")
 	flags.IntVar(&options.Shards, "shards", 0, "how many shards (default: one for each 2 million entities)")
 	return outFlag(command, out)
+}
+
+func gpuFlag(command *cobra.Command, gpu *bool) {
+	command.Flags().BoolVar(gpu, "gpu", false, "compute on the first visible GPU, and fail if there is none")
 }
 
 func outFlag(command *cobra.Command, out *string) *cobra.Command {
@@ -88,21 +95,23 @@ func prepareCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		return summary{Entities: plan.Entities, Shards: plan.Shards}, nil
+		return summary{Entities: plan.Entities, Shards: plan.Shards, EncoderGPUBytes: plan.Files.EncoderGPUBytes()}, nil
 	}), &options, &out)
 }
 
 func encodeCommand() *cobra.Command {
 	var out string
 	var shard int
+	var gpu bool
 	command := step(&cobra.Command{
 		Use:     "encode --out DIR --shard N",
 		Short:   "Step 2: write one shard",
 		Example: "  linkfleet index encode --out s3://indexes/ours --shard 0",
 	}, &out, func(ctx context.Context, to *store.Store) (any, error) {
-		return map[string]int{"shard": shard}, indexer.Encode(ctx, to, shard)
+		return map[string]int{"shard": shard}, indexer.Encode(ctx, to, shard, gpu)
 	})
 	command.Flags().IntVar(&shard, "shard", 0, "the shard's number, from 0")
+	gpuFlag(command, &gpu)
 	return required(outFlag(command, &out), "shard")
 }
 
@@ -162,15 +171,17 @@ type summary struct {
 	ShardMemoryBytes   int64  `json:"shardMemoryBytes,omitempty"`
 	EncoderMemoryBytes int64  `json:"encoderMemoryBytes,omitempty"`
 	RouterMemoryBytes  int64  `json:"routerMemoryBytes,omitempty"`
+	ShardGPUBytes      int64  `json:"shardGPUBytes,omitempty"`
+	EncoderGPUBytes    int64  `json:"encoderGPUBytes,omitempty"`
 }
 
 func summarize(m *index.Manifest) (s summary) {
 	if m == nil {
 		return s
 	}
-	s = summary{m.Digest(), m.ModelDigest, m.Entities, len(m.Shards), 0, m.EncoderMemoryBytes, m.RouterMemoryBytes}
-	for _, shard := range m.Shards {
-		s.ShardMemoryBytes = max(s.ShardMemoryBytes, shard.MemoryBytes)
+	s = summary{m.Digest(), m.ModelDigest, m.Entities, len(m.Shards), 0, m.EncoderMemoryBytes, m.RouterMemoryBytes, 0, m.Files.EncoderGPUBytes()}
+	for i, shard := range m.Shards {
+		s.ShardMemoryBytes, s.ShardGPUBytes = max(s.ShardMemoryBytes, shard.MemoryBytes), max(s.ShardGPUBytes, m.ShardGPUBytes(i))
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"net"
 	"time"
 
@@ -60,8 +61,19 @@ func listenFlags(command *cobra.Command) *server.Options {
 
 func servePipeline(ctx context.Context, p *router.Pipeline, options server.Options) error {
 	s := server.New(options, router.MaxRequestBytes)
-	api.Register(s.HTTP, s.GRPC, p)
-	return s.Run(ctx)
+	s.Report(api.Register(s.HTTP, s.GRPC, p))
+	if p.Device == nil {
+		return s.Run(ctx)
+	}
+	return runOn(ctx, s, p.Device)
+}
+
+// runOn serves until ctx ends or the device fails, which only a new process can mend.
+func runOn(ctx context.Context, s *server.Server, device *worker.Device) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	device.OnFailure(stop)
+	return errors.Join(s.Run(ctx), device.Failure())
 }
 
 // role makes a command that serves one part of an index.
@@ -79,53 +91,73 @@ func role(command *cobra.Command, location *string, serve func(context.Context, 
 	return command
 }
 
-func serveEncoderCommand() *cobra.Command {
-	var location string
-	return indexFlag(role(&cobra.Command{
-		Use:     "encoder --index DIR",
-		Short:   "Serve an index's model to routers",
-		Example: "  linkfleet serve encoder --index index --grpc 127.0.0.1:9091 --http 127.0.0.1:8081",
-	}, &location, func(ctx context.Context, from *index.Index, listen server.Options) error {
-		e, err := encoder.Open(ctx, from)
-		if err != nil {
-			return err
-		}
-		defer e.Close()
-		// A first inference loads the layers, so that ready means ready.
-		if _, err := e.Read(ctx, &rpc.ReadRequest{ModelDigest: from.ModelDigest, Text: "Ready.", Detect: true}); err != nil {
-			return err
-		}
-		s := server.New(listen, worker.MaxMessageBytes)
-		rpc.RegisterEncoderServer(s.GRPC, e)
-		return s.Run(ctx)
-	}), &location)
+// leaves says which workers a process runs, on one device.
+type leaves struct {
+	index               string
+	encoder, shard, gpu bool
+	number              int
 }
 
-func serveShardCommand() *cobra.Command {
-	var location string
-	var number int
-	command := role(&cobra.Command{
-		Use:     "shard --index DIR --shard N",
-		Short:   "Serve one shard to routers",
-		Example: "  linkfleet serve shard --index index --shard 0 --grpc 127.0.0.1:9092 --http 127.0.0.1:8082",
-	}, &location, func(ctx context.Context, from *index.Index, listen server.Options) error {
-		part, err := shard.Open(ctx, from, number)
+func (l *leaves) command(command *cobra.Command) *cobra.Command {
+	gpuFlag(command, &l.gpu)
+	return indexFlag(role(command, &l.index, l.serve), &l.index)
+}
+
+func (l *leaves) serve(ctx context.Context, from *index.Index, listen server.Options) error {
+	s, device := server.New(listen, worker.MaxMessageBytes), worker.NewDevice(l.gpu)
+	s.Report(device.Report)
+	if l.shard {
+		part, err := shard.Open(ctx, from, l.number, device)
 		if err != nil {
 			return err
 		}
 		defer part.Close()
-		s := server.New(listen, worker.MaxMessageBytes)
+		// A first search and a first inference make ready mean ready.
+		target := &rpc.Target{IndexDigest: from.Digest(), Shard: int32(l.number)}
+		if _, err := part.Search(ctx, &rpc.SearchRequest{Target: target, Queries: make([]float32, from.Dimension), K: 1}); err != nil {
+			return err
+		}
 		rpc.RegisterShardServer(s.GRPC, part)
-		return s.Run(ctx)
+	}
+	if l.encoder {
+		e, err := encoder.Open(ctx, from, device)
+		if err != nil {
+			return err
+		}
+		defer e.Close()
+		if _, err := e.Read(ctx, &rpc.ReadRequest{ModelDigest: from.ModelDigest, Text: "Ready.", Detect: true}); err != nil {
+			return err
+		}
+		rpc.RegisterEncoderServer(s.GRPC, e)
+	}
+	return runOn(ctx, s, device)
+}
+
+func serveEncoderCommand() *cobra.Command {
+	return (&leaves{encoder: true}).command(&cobra.Command{
+		Use:     "encoder --index DIR",
+		Short:   "Serve an index's model to routers",
+		Example: "  linkfleet serve encoder --index index --grpc 127.0.0.1:9091 --http 127.0.0.1:8081",
 	})
-	command.Flags().IntVar(&number, "shard", 0, "the shard's number, from 0")
-	return required(indexFlag(command, &location), "shard")
+}
+
+func serveShardCommand() *cobra.Command {
+	l := &leaves{shard: true}
+	command := l.command(&cobra.Command{
+		Use:     "shard --index DIR --shard N",
+		Short:   "Serve one shard to routers",
+		Example: "  linkfleet serve shard --index index --shard 0 --grpc 127.0.0.1:9092 --http 127.0.0.1:8082",
+	})
+	command.Flags().IntVar(&l.number, "shard", 0, "the shard's number, from 0")
+	command.Flags().BoolVar(&l.encoder, "with-encoder", false, "serve the model too, from the same device")
+	return required(command, "shard")
 }
 
 func serveRouterCommand() *cobra.Command {
 	var pipeline pipelineFlags
 	var encoderTarget, peers string
 	var shardTargets []string
+	var hold time.Duration
 	command := role(&cobra.Command{
 		Use:     "router --index DIR --encoder TARGET --shard TARGET...",
 		Short:   "Serve the API from encoders and shards in other processes",
@@ -133,7 +165,7 @@ func serveRouterCommand() *cobra.Command {
 	}, &pipeline.index, func(ctx context.Context, from *index.Index, listen server.Options) error {
 		var workers router.Workers
 		for i, target := range append([]string{encoderTarget}, shardTargets...) {
-			remote, err := worker.Dial(target)
+			remote, err := worker.Dial(target, hold)
 			if err != nil {
 				return err
 			}
@@ -156,13 +188,16 @@ func serveRouterCommand() *cobra.Command {
 			return err
 		}
 		defer p.Close()
-		if err := awaitWorkers(ctx, p); err != nil {
-			return err
+		if hold == 0 { // Otherwise the workers may be waiting for a request to start them.
+			if err := awaitWorkers(ctx, p); err != nil {
+				return err
+			}
 		}
 		return servePipeline(ctx, p, listen)
 	})
-	pipeline.register(command)
+	pipeline.registerRouter(command)
 	pipeline.registerThreshold(command)
+	command.Flags().DurationVar(&hold, "hold", 0, "how long a request waits for a worker that has no replica")
 	command.Flags().StringVar(&encoderTarget, "encoder", "", "the encoders' host and port; calls are spread over all the host's addresses")
 	command.Flags().StringArrayVar(&shardTargets, "shard", nil, "a shard's host and port; repeat for each shard, in order")
 	command.Flags().StringVar(&peers, "peers", "", "a host name with an address for each router that shares the rates of the outside services")

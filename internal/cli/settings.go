@@ -17,7 +17,13 @@ type pipelineFlags struct {
 	settings router.Settings
 }
 
+// register adds the flags of a command whose workers are in its own process.
 func (p *pipelineFlags) register(command *cobra.Command) {
+	p.registerRouter(command)
+	gpuFlag(command, &p.settings.GPU)
+}
+
+func (p *pipelineFlags) registerRouter(command *cobra.Command) {
 	indexFlag(command, &p.index)
 	flags := command.Flags()
 	flags.Var(&p.settings.Sources, "sources",

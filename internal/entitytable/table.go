@@ -114,6 +114,12 @@ func (t *Table) NameVectors(row int) (packed []byte, first int) {
 	return t.nameVectors[first*t.NameDim : end*t.NameDim], first
 }
 
+// NameCount is the number of names of all entities.
+func (t *Table) NameCount() int { return t.names.ends.len() }
+
+// NameVector is the packed vector of the name with a number.
+func (t *Table) NameVector(number int) []byte { return linalg.Row(t.nameVectors, t.NameDim, number) }
+
 // Name is the romanised name with a number.
 func (t *Table) Name(number int) string { return string(t.names.at(number)) }
 

@@ -63,7 +63,12 @@ func Run(ctx context.Context, pipeline *router.Pipeline, options Options) (*Repo
 	if len(rows) == 0 {
 		return nil, fault.Input(`nothing is labelled: documents need "mentions":[{"start":0,"end":6,"entity":"Q64"}]`)
 	}
-	return &Report{pipeline.Revision(), options.K, append(rows, mean("mean", measured...)), e.all.curve()}, nil
+	overall := mean("mean", measured...)
+	if overall.Linking != nil {
+		// Chance alone gives a small group a gap, which a mean of gaps would keep.
+		overall.Linking.CalibrationError = e.all.calibrationError()
+	}
+	return &Report{pipeline.Revision(), options.K, append(rows, overall), e.all.curve()}, nil
 }
 
 func (e *evaluation) record(file, lang string, add func(*tally)) {

@@ -4,7 +4,8 @@ package faiss
 
 /*
 #cgo CXXFLAGS: -std=c++17 -O2
-#cgo LDFLAGS: -lfaiss_avx2 -lgomp
+#cgo !cuda LDFLAGS: -lfaiss_avx2 -lgomp
+#cgo cuda LDFLAGS: -lfaiss -lgomp
 #include <stdlib.h>
 #include "shim.h"
 */

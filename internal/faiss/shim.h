@@ -11,6 +11,7 @@ extern "C" {
 typedef struct lf_index lf_index;
 
 char *lf_new(int dim, const char *factory, lf_index **out);
+char *lf_new_on_gpu(int dim, int lists, int64_t vectors, lf_index **out);  // Only with CUDA.
 char *lf_read(const char *path, lf_index **out);
 char *lf_write(const lf_index *index, uint8_t **data, size_t *size);
 char *lf_train(lf_index *index, int64_t n, const float *vectors);

@@ -13,6 +13,7 @@ import (
 	"os"
 	"syscall"
 
+	"github.com/linkfleet/linkfleet/internal/cuda"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/store"
@@ -34,15 +35,26 @@ type Options struct {
 	Shards int
 	// Base is an earlier index whose vectors and quantisers are reused, or "".
 	Base string
+	// GPU encodes the entities on the first visible GPU.
+	GPU bool
+	// CardBytes, unless 0, derives the fewest shards that each fit a GPU of that size.
+	CardBytes int64
+	// WithEncoder leaves room on that GPU for an encoder.
+	WithEncoder bool
 }
 
 // Build writes an index to a location. Until it succeeds, an index that is
 // there already stays as it is.
 func Build(ctx context.Context, location string, options Options) (*index.Manifest, error) {
+	if options.GPU {
+		if err := cuda.Require(0); err != nil {
+			return nil, err
+		}
+	}
 	return build(ctx, location, func(out *store.Store) error {
 		plan, err := Prepare(ctx, out, options)
 		for shard := 0; err == nil && shard < plan.Shards; shard++ {
-			err = Encode(ctx, out, shard)
+			err = Encode(ctx, out, shard, options.GPU)
 		}
 		return err
 	})

@@ -120,7 +120,7 @@ func TestStepsCanBeRepeatedAndReplaceOnlyTheirOwnFiles(t *testing.T) {
 		t.Errorf("finalising too early: error %v", err)
 	}
 	for _, shard := range []int{2, 0, 1, 0} {
-		if err := indexer.Encode(t.Context(), out, shard); err != nil {
+		if err := indexer.Encode(t.Context(), out, shard, false); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/linkfleet/linkfleet/internal/cuda"
 	"github.com/linkfleet/linkfleet/internal/entitytable"
 	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/fault"
@@ -25,7 +26,7 @@ import (
 )
 
 // Encode writes one shard and its part of the lexicon. It can be run again.
-func Encode(ctx context.Context, out *store.Store, shard int) error {
+func Encode(ctx context.Context, out *store.Store, shard int, onGPU bool) error {
 	folder, err := nextFolder(ctx, out)
 	if err != nil {
 		return err
@@ -39,12 +40,17 @@ func Encode(ctx context.Context, out *store.Store, shard int) error {
 	if shard < 0 || shard >= plan.Shards {
 		return fault.Input("there is no shard %d: the build has shards 0 to %d", shard, plan.Shards-1)
 	}
+	if onGPU {
+		if err := cuda.Require(plan.Files.EncoderGPUBytes()); err != nil {
+			return err
+		}
+	}
 	which := describeShard(shard, plan)
 	rows, run, err := readPart(ctx, folder, plan.Parts[shard], shard, which)
 	if err != nil {
 		return err
 	}
-	vectors, err := vectorizePart(ctx, folder, plan, rows, which)
+	vectors, err := vectorizePart(ctx, folder, plan, rows, which, onGPU)
 	if err != nil {
 		return err
 	}
@@ -120,12 +126,12 @@ func readPart(ctx context.Context, folder index.Folder, part index.File, shard i
 	return rows, written, err
 }
 
-func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []entitytable.Entity, which string) (entitytable.Vectors, error) {
+func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []entitytable.Entity, which string, onGPU bool) (entitytable.Vectors, error) {
 	m, err := loadModel(ctx, folder, plan.Files)
 	if err != nil {
 		return entitytable.Vectors{}, err
 	}
-	vectorizer, err := openVectorizer(m)
+	vectorizer, err := openVectorizer(m, onGPU)
 	if err != nil {
 		return entitytable.Vectors{}, err
 	}

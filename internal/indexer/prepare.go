@@ -33,12 +33,14 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
-	vectorizer, err := openVectorizer(m)
+	vectorizer, err := openVectorizer(m, options.GPU)
 	if err != nil {
 		return nil, err
 	}
 	defer vectorizer.close()
-	plan.Dimension = vectorizer.dim
+	if plan.Dimension = vectorizer.dim; options.Shards == 0 && options.CardBytes > 0 {
+		plan.Shards = shardsToFit(plan, entities.names, options)
+	}
 	base, err := openBase(ctx, options.Base, plan)
 	if err != nil {
 		return nil, err
@@ -56,6 +58,22 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 		return nil, err
 	}
 	return plan, writePlan(ctx, folder, plan)
+}
+
+// shardsToFit is the fewest shards that each fit a card. If no number does it is
+// 1, and whoever places that shard says what it lacks.
+func shardsToFit(plan *Plan, names int, options Options) int {
+	room := options.CardBytes
+	if options.WithEncoder {
+		room -= plan.Files.EncoderGPUBytes()
+	}
+	for shards := 1; shards <= MaxShards; shards++ {
+		share := func(n int) int { return n/shards + n/shards/50 } // Hashing is not quite even.
+		if index.GPUBytes(share(plan.Entities), share(names), plan.Dimension) <= room {
+			return shards
+		}
+	}
+	return 1
 }
 
 // startFolder empties the folder that a new build fills.

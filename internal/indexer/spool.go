@@ -24,7 +24,7 @@ type spool struct {
 	file          *os.File
 	buffer        *bufio.Writer
 	encoder       *gob.Encoder
-	count         int
+	count, names  int
 	maxPopularity float64
 }
 
@@ -40,6 +40,10 @@ func newSpool() (*spool, error) {
 
 func (s *spool) add(entity kb.Entity) error {
 	s.count++
+	s.names += len(entity.Labels)
+	for _, aliases := range entity.Aliases {
+		s.names += len(aliases)
+	}
 	s.maxPopularity = max(s.maxPopularity, entity.Popularity)
 	return s.encoder.Encode(entity)
 }

@@ -25,11 +25,11 @@ type vectorizer struct {
 	embedder    *transformer.Embedder
 }
 
-func openVectorizer(m *model.Model) (*vectorizer, error) {
+func openVectorizer(m *model.Model, onGPU bool) (*vectorizer, error) {
 	if m.Architecture == model.BELA {
 		return nil, fault.Input("BELA's entity encoder was never released, so it cannot index a knowledge base; use `linkfleet index import`, or another model")
 	}
-	t, err := m.OpenTransformer()
+	t, err := m.OpenTransformer(onGPU)
 	if err != nil {
 		return nil, err
 	}

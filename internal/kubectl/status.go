@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -107,13 +106,12 @@ func (f *fleet) addPods(parent *node, selector labels.Set) (ready int) {
 const stateReady = "Ready"
 
 func podState(pod *corev1.Pod) string {
-	isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return "Terminating"
 	case pod.Labels[v1.LabelComponent] == v1.ComponentBuild:
 		return cmp.Or(workload.Trouble(pod), string(pod.Status.Phase))
-	case slices.ContainsFunc(pod.Status.Conditions, isReady):
+	case workload.IsReady(pod):
 		return stateReady
 	default:
 		return cmp.Or(workload.Trouble(pod), "not ready")

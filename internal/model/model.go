@@ -96,8 +96,12 @@ func Load(dir string) (*Model, error) {
 }
 
 // OpenTransformer loads the model's transformer. The caller closes it.
-func (m *Model) OpenTransformer() (*transformer.Model, error) {
-	return transformer.Open(filepath.Join(m.dir, EncoderFolder))
+func (m *Model) OpenTransformer(onGPU bool) (*transformer.Model, error) {
+	open := transformer.Open
+	if onGPU {
+		open = transformer.OpenOnGPU
+	}
+	return open(filepath.Join(m.dir, EncoderFolder))
 }
 
 func (m *Model) parseConfig(data []byte) error {

@@ -10,6 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
+
+	"github.com/linkfleet/linkfleet/internal/load"
 )
 
 type metrics struct {
@@ -30,6 +32,14 @@ func newMetrics() metrics {
 	}
 	m.registry.MustRegister(m.requests, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
+}
+
+func (m metrics) observeLoad(read func() load.Report) {
+	m.registry.MustRegister(
+		prometheus.NewCounterFunc(prometheus.CounterOpts{Name: "linkfleet_busy_seconds_total", Help: "Time at work, as a share of the server's capacity."},
+			func() float64 { return read().BusySeconds }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "linkfleet_waiting_work", Help: "Pieces of work that wait for the device."},
+			func() float64 { return float64(read().Waiting) }))
 }
 
 func (m metrics) observeRequests(next http.Handler) http.Handler {

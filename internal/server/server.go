@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -18,6 +19,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/internal/progress"
 )
 
@@ -64,6 +66,12 @@ func New(options Options, maxMessageBytes int) *Server {
 		_, _ = fmt.Fprintln(w, "ok")
 	})
 	return s
+}
+
+// Report publishes the server's load, for the operator and as metrics.
+func (s *Server) Report(read func() load.Report) {
+	s.HTTP.HandleFunc("GET "+load.Path, func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(read()) })
+	s.metrics.observeLoad(read)
 }
 
 // Run serves until ctx ends. No handler is running when it returns, so what they use may be freed.

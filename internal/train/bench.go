@@ -13,6 +13,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/rank"
+	"github.com/linkfleet/linkfleet/worker"
 	"github.com/linkfleet/linkfleet/worker/encoder"
 	"github.com/linkfleet/linkfleet/worker/shard"
 )
@@ -72,7 +73,8 @@ func (r *run) openBench(ctx context.Context, location string) (_ *bench, err err
 		return nil, err
 	}
 	defer from.Close()
-	e, err := encoder.New(r.model, from.ModelDigest)
+	device := worker.NewDevice(false)
+	e, err := encoder.New(r.model, from.ModelDigest, device)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func (r *run) openBench(ctx context.Context, location string) (_ *bench, err err
 		}
 	}()
 	for i := range from.Shards {
-		s, err := shard.Open(ctx, from, i)
+		s, err := shard.Open(ctx, from, i, device)
 		if err != nil {
 			return nil, err
 		}

@@ -25,9 +25,7 @@ type link struct {
 	rivals []entity
 }
 
-// fitLinking teaches the mention projection to find entities, in BELA's two
-// steps: against the other entities of a batch, and then also against those
-// that the index wrongly returns.
+// fitLinking teaches the projections to find entities.
 func (r *run) fitLinking(ctx context.Context) error {
 	if r.model.Kind == nil {
 		r.model.Kind = r.newKind() // The encoder needs all its heads to start.
@@ -38,24 +36,31 @@ func (r *run) fitLinking(ctx context.Context) error {
 	}
 	defer whole.close()
 	sets, _ := r.splitLinked()
-	links, err := r.readLinks(ctx, whole, sets)
+	links, err := r.fitMention(ctx, whole, sets)
 	if err != nil || len(links) == 0 {
-		return err
-	}
-	if err := r.fitToEntities(ctx, "projection against its batch", links); err != nil {
-		return err
-	}
-	if err := r.mineRivals(ctx, whole, links); err != nil {
-		return err
-	}
-	if err := r.fitToEntities(ctx, "projection against hard negatives", links); err != nil {
 		return err
 	}
 	return r.fitKind(ctx, links)
 }
 
+// fitMention takes BELA's two steps: against the other entities of a batch, and
+// then also against those that the index wrongly returns.
+func (r *run) fitMention(ctx context.Context, whole *bench, sets []corpus.Set) ([]link, error) {
+	links, err := r.readLinks(ctx, whole, sets)
+	if err != nil || len(links) == 0 {
+		return nil, err
+	}
+	if err := r.fitToEntities(ctx, "projection against its batch", links); err != nil {
+		return nil, err
+	}
+	if err := r.mineRivals(ctx, whole, links); err != nil {
+		return nil, err
+	}
+	return links, r.fitToEntities(ctx, "projection against hard negatives", links)
+}
+
 func (r *run) readLinks(ctx context.Context, whole *bench, sets []corpus.Set) ([]link, error) {
-	t, err := r.model.OpenTransformer()
+	t, err := r.model.OpenTransformer(false)
 	if err != nil {
 		return nil, err
 	}

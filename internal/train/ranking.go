@@ -69,8 +69,12 @@ func (r *run) fitRanking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	byOneName, err := examineGiven(ctx, pipeline, shortened(linked, inText, r.random))
+	if err != nil {
+		return err
+	}
 	// A first ranker picks the entities that the second learns to agree with.
-	inText = append(inText, inSmallKBs...)
+	inText = slices.Concat(inText, inSmallKBs, byOneName)
 	first, err := r.fitRanker(ctx, "first ranker", inText, 2)
 	if err != nil {
 		return err
@@ -81,7 +85,11 @@ func (r *run) fitRanking(ctx context.Context) error {
 	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", inText, rankerEpochs); err != nil {
 		return err
 	}
-	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), rankerEpochs); err != nil || len(r.dev) == 0 {
+	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), rankerEpochs); err != nil {
+		return err
+	}
+	// The rankers have seen the projection on text that was new to it. Now it may learn from that text too.
+	if _, err := r.fitMention(ctx, whole, linked); err != nil || len(r.dev) == 0 {
 		return err
 	}
 	return r.fitAcceptor(ctx, pipeline)

@@ -47,7 +47,7 @@ func (h halves) appendTo(values []float32) []float32 {
 
 // fitReading trains the heads that an encoder runs.
 func (r *run) fitReading(ctx context.Context) error {
-	t, err := r.model.OpenTransformer()
+	t, err := r.model.OpenTransformer(false)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,8 @@ import (
 const (
 	wordsInput  value = "words"  // batch × length × width
 	placesInput value = "places" // length × width
+	// lengthsInput counts each sequence's tokens before its padding. Only a padded graph has it.
+	lengthsInput value = "lengths"
 )
 
 // builder writes the graph of a model. Between the 8-bit operators, a matrix
@@ -28,8 +30,11 @@ type builder struct {
 // the tapped layers side by side, in a row for each token.
 func (b *builder) encoder(taps []int) value {
 	inRows := func(x value) value { return b.op("Flatten", []value{x}, intAttribute("axis", -1)) }
-	states, layer := []value{b.addAndNormalise("embeddings", b.input(wordsInput), b.input(placesInput))}, b.floatLayer
-	if b.model.config.Precision != Float32 {
+	words, places := b.cast(b.input(wordsInput, "F32"), "F16"), b.cast(b.input(placesInput, "F32"), "F16")
+	states, layer := []value{b.addAndNormalise("embeddings", words, places)}, b.floatLayer
+	if b.model.padded {
+		b.input(lengthsInput, "I32")
+	} else if b.model.config.Precision != Float32 {
 		states[0], layer = inRows(states[0]), b.quantisedLayer
 	}
 	for i := range slices.Max(taps) {
@@ -41,7 +46,7 @@ func (b *builder) encoder(taps []int) value {
 	for i, tap := range taps {
 		tapped[i] = states[tap]
 	}
-	return b.output(inRows(b.op("Concat", tapped, intAttribute("axis", -1))))
+	return b.output(b.cast(inRows(b.op("Concat", tapped, intAttribute("axis", -1))), "F32"))
 }
 
 func (b *builder) addAndNormalise(name string, x, y value, bias ...value) value {
@@ -75,7 +80,7 @@ func (b *builder) closeBlock(name string, result quantised, resultWidth int, inp
 func (b *builder) gainAndShift(name string) (constants []value) {
 	width := b.model.Width()
 	for _, part := range []string{".LayerNorm.weight", ".LayerNorm.bias"} {
-		constants = append(constants, b.constant(tensorfile.F32(b.tensor(name+part, width).Float32s(), width)))
+		constants = append(constants, b.floats(b.tensor(name+part, width).Float32s(), width))
 	}
 	return constants
 }

@@ -37,7 +37,7 @@ func (m *Model) NewEmbedder() (*Embedder, error) {
 }
 
 // Embed returns one row of Width values for each text, from its first 64 tokens.
-// A text's vector is the same, to the bit, whatever texts come with it. Texts
+// On the CPU, a text's vector is the same, to the bit, whatever comes with it. Texts
 // of equal token count run together, so a call is fastest with a thousand or more.
 func (e *Embedder) Embed(ctx context.Context, texts []string) ([]float32, error) {
 	model := e.session.model
@@ -52,8 +52,12 @@ func (e *Embedder) Embed(ctx context.Context, texts []string) ([]float32, error)
 		byLength[len(ids[i])] = append(byLength[len(ids[i])], i)
 	}
 	vectors := make([]float32, len(texts)*width)
+	budget := batchTokens
+	if model.padded {
+		budget = gpuBatchTokens
+	}
 	for length, indexes := range byLength {
-		for batch := range slices.Chunk(indexes, batchTokens/(length+specialTokens)) {
+		for batch := range slices.Chunk(indexes, budget/(length+specialTokens)) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}

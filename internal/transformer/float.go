@@ -6,14 +6,32 @@ import (
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
 )
 
-// These build the layers in float32, from ONNX Runtime's own operators. Between
-// them a tensor is batch × length × width.
+// These build the layers from ONNX Runtime's own operators: in float32, or in
+// float16 if the graph is padded. Between them a tensor is batch × length × width.
+
+func (b *builder) floats(values []float32, shape ...int) value {
+	if b.model.padded {
+		return b.constant(tensorfile.F16(values, shape...))
+	}
+	return b.constant(tensorfile.F32(values, shape...))
+}
+
+// cast converts between the callers' precision and a padded graph's.
+func (b *builder) cast(x value, dtype string) value {
+	if !b.model.padded {
+		return x
+	}
+	return b.op("Cast", []value{x}, intAttribute("to", elementTypes[dtype]))
+}
 
 func (b *builder) floatLayer(prefix string, x value) value {
 	width, inner := b.model.Width(), b.model.config.InnerWidth
 	self := prefix + "attention.self."
-	mixed := b.op(contrib+":Attention", append([]value{x}, b.floatWeights(width, width, self+"query", self+"key", self+"value")...),
-		intAttribute("num_heads", b.model.config.Heads))
+	inputs := append([]value{x}, b.floatWeights(width, width, self+"query", self+"key", self+"value")...)
+	if b.model.padded {
+		inputs = append(inputs, lengthsInput)
+	}
+	mixed := b.op(contrib+":Attention", inputs, intAttribute("num_heads", b.model.config.Heads))
 	x = b.floatClose(prefix+"attention.output", mixed, width, x)
 	widen := b.floatWeights(width, inner, prefix+"intermediate.dense")
 	hidden := b.op(contrib+":BiasGelu", []value{b.op("MatMul", []value{x, widen[0]}), widen[1]})
@@ -40,5 +58,5 @@ func (b *builder) floatWeights(inputs, outputs int, layers ...string) []value {
 			matrix[at%inputs*columns+i*outputs+at/inputs] = w
 		}
 	}
-	return []value{b.constant(tensorfile.F32(matrix, inputs, columns)), b.constant(tensorfile.F32(biases, columns))}
+	return []value{b.floats(matrix, inputs, columns), b.floats(biases, columns)}
 }

@@ -1,8 +1,9 @@
 // Package transformer runs BERT-style encoders in ONNX Runtime. It builds their
 // graphs itself, from safetensors weights, with 8-bit products or in float32.
 //
-// Every inference runs on the calling goroutine alone: callers get parallelism
-// by calling concurrently, which wastes no time on synchronising threads.
+// On the CPU, every inference runs on the calling goroutine alone: callers get
+// parallelism by calling concurrently, which wastes no time on synchronising
+// threads. On a GPU, concurrent calls share batches, in half precision.
 package transformer
 
 import (
@@ -32,6 +33,17 @@ type Model struct {
 	words tensorfile.Tensor
 	// places holds each position's embedding plus that of the first token type.
 	places []float32
+	// padded is set for the graph that GPUs run, and cuda if one does. Tests run it on the CPU.
+	padded, cuda bool
+}
+
+// OpenOnGPU is Open for Readers and Embedders that run on the first visible GPU.
+func OpenOnGPU(dir string) (*Model, error) {
+	m, err := Open(dir)
+	if err == nil {
+		m.padded, m.cuda = true, true
+	}
+	return m, err
 }
 
 // Open loads an encoder folder, such as Source.Folder makes.

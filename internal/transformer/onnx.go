@@ -20,7 +20,7 @@ const (
 )
 
 // elementTypes maps safetensors types to TensorProto.DataType.
-var elementTypes = map[string]int{"F32": 1, "I8": 3}
+var elementTypes = map[string]int{"F32": 1, "I8": 3, "I32": 6, "F16": 10}
 
 // message is an encoded protobuf message. Field numbers are those of onnx.proto.
 type message []byte
@@ -64,22 +64,22 @@ func (g *graph) newValue() value {
 	return value("v" + strconv.Itoa(g.values))
 }
 
-// input declares a float32 tensor, of any shape, that the caller feeds.
-func (g *graph) input(v value) value {
+// input declares a tensor, of any shape, that the caller feeds.
+func (g *graph) input(v value, dtype string) value {
 	const inputField = 11
-	return g.declare(inputField, v)
+	return g.declare(inputField, v, dtype)
 }
 
 // output declares a float32 result.
 func (g *graph) output(v value) value {
 	const outputField = 12
-	return g.declare(outputField, v)
+	return g.declare(outputField, v, "F32")
 }
 
-func (g *graph) declare(field protowire.Number, v value) value {
+func (g *graph) declare(field protowire.Number, v value, dtype string) value {
 	const nameField, typeField, tensorField, elementField = 1, 2, 1, 1
-	floats := message{}.bytes(tensorField, message{}.integer(elementField, elementTypes["F32"]))
-	g.parts = append(g.parts, message{}.bytes(field, message{}.text(nameField, string(v)).bytes(typeField, floats)))
+	elements := message{}.bytes(tensorField, message{}.integer(elementField, elementTypes[dtype]))
+	g.parts = append(g.parts, message{}.bytes(field, message{}.text(nameField, string(v)).bytes(typeField, elements)))
 	return v
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"syscall"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/router"
 )
 
@@ -22,20 +25,32 @@ const maxRequests = 256
 type service struct {
 	pipeline *router.Pipeline
 	slots    chan struct{}
+	requests *load.Meter
 }
 
-// Register serves a pipeline on both protocols.
-func Register(mux *http.ServeMux, server *grpc.Server, pipeline *router.Pipeline) {
-	s := &service{pipeline, make(chan struct{}, maxRequests)}
+// Register serves a pipeline on both protocols, and returns a way to read its load.
+func Register(mux *http.ServeMux, server *grpc.Server, pipeline *router.Pipeline) func() load.Report {
+	s := &service{pipeline, make(chan struct{}, maxRequests), load.NewMeter(maxRequests)}
 	mux.HandleFunc("POST /v1/link", s.serveLink)
 	rpc.RegisterLinkerServer(server, grpcFace{service: s})
+	return s.load
+}
+
+// load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.
+func (s *service) load() load.Report {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for other arguments.
+	report := s.requests.Report()
+	report.BusySeconds = time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+	return report
 }
 
 // admit takes a slot for a request, or refuses it at once.
 func (s *service) admit() (release func(), err error) {
 	select {
 	case s.slots <- struct{}{}:
-		return func() { <-s.slots }, nil
+		end := s.requests.Begin()
+		return func() { end(); <-s.slots }, nil
 	default:
 		return nil, status.Errorf(codes.ResourceExhausted, "%d requests are under way, which is the limit; try again shortly", maxRequests)
 	}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/internal/testindex"
 	"github.com/linkfleet/linkfleet/router"
 )
@@ -19,7 +20,7 @@ func TestMain(m *testing.M) { testindex.Main(m) }
 
 func newService(t *testing.T) *service {
 	t.Helper()
-	return &service{testindex.Open(t, testindex.Example(t, 1), router.Settings{}), make(chan struct{}, 1)}
+	return &service{testindex.Open(t, testindex.Example(t, 1), router.Settings{}), make(chan struct{}, 1), load.NewMeter(1)}
 }
 
 func post(t *testing.T, s *service, body string) *httptest.ResponseRecorder {

@@ -54,7 +54,7 @@ func install() error {
 		return err
 	}
 	_, err := run("", "helm", "install", "linkfleet", root+"/charts/linkfleet", "--namespace", operatorNamespace,
-		"--set", "image="+os.Getenv("E2E_IMAGE"), "--wait")
+		"--set", "image="+os.Getenv("E2E_IMAGE"), "--set", "gpu.image=localhost/linkfleet:simulated", "--wait")
 	return err
 }
 

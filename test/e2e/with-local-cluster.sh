@@ -34,6 +34,7 @@ trap clean_up EXIT
 
 "$cluster" up "$work/cluster" 3
 "$cluster" import-image "$work/cluster" "$root/dist/linkfleet.tar"
+"$cluster" import-image "$work/cluster" "$root/dist/simulated.tar"
 
 AWS_SECRET_ACCESS_KEY=$(openssl rand -hex 16)
 export AWS_ACCESS_KEY_ID=linkfleet AWS_SECRET_ACCESS_KEY AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://$control_ip:8333

@@ -4,20 +4,20 @@ package encoder
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"sync"
 
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/cuda"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/transformer"
+	"github.com/linkfleet/linkfleet/worker"
 )
 
-// Encoder implements worker.Encoder on the CPU.
+// Encoder implements worker.Encoder.
 type Encoder struct {
 	rpc.UnimplementedEncoderServer
 	digest      string
@@ -27,12 +27,16 @@ type Encoder struct {
 	reader   func() (*transformer.Reader, error)
 	embedder func() (*transformer.Embedder, error)
 	closers  []func()
-	// cores admits one single-threaded inference for each core.
-	cores *semaphore.Weighted
+	device   *worker.Device
 }
 
 // Open loads the model of an index.
-func Open(ctx context.Context, from *index.Index) (*Encoder, error) {
+func Open(ctx context.Context, from *index.Index, device *worker.Device) (*Encoder, error) {
+	if device.GPU {
+		if err := cuda.Require(from.Files.EncoderGPUBytes()); err != nil {
+			return nil, err
+		}
+	}
 	root, err := from.Fetch(ctx, from.Files.Under(index.ModelFolder))
 	if err != nil {
 		return nil, err
@@ -41,12 +45,12 @@ func Open(ctx context.Context, from *index.Index) (*Encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(m, from.ModelDigest)
+	return New(m, from.ModelDigest, device)
 }
 
 // New serves a model to the callers that know it by digest.
-func New(m *model.Model, digest string) (*Encoder, error) {
-	t, err := m.OpenTransformer()
+func New(m *model.Model, digest string, device *worker.Device) (*Encoder, error) {
+	t, err := m.OpenTransformer(device.GPU)
 	if err != nil {
 		return nil, err
 	}
@@ -55,8 +59,7 @@ func New(m *model.Model, digest string) (*Encoder, error) {
 		t.Close()
 		return nil, err
 	}
-	e := &Encoder{digest: digest, heads: h, transformer: t, closers: make([]func(), 2),
-		cores: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))}
+	e := &Encoder{digest: digest, heads: h, transformer: t, closers: make([]func(), 2), device: device}
 	e.reader = lazily(func() (*transformer.Reader, error) { return t.NewReader(m.Layers) }, &e.closers[0])
 	e.embedder = lazily(t.NewEmbedder, &e.closers[1])
 	return e, nil
@@ -94,12 +97,11 @@ func (e *Encoder) Embed(ctx context.Context, request *rpc.EmbedRequest) (*rpc.Em
 	if err != nil {
 		return nil, err
 	}
-	if err := e.cores.Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer e.cores.Release(1)
-	vectors, err := embedder.Embed(ctx, request.GetTexts())
-	return &rpc.EmbedResponse{Vectors: vectors}, err
+	response := &rpc.EmbedResponse{}
+	return response, e.device.Do(ctx, func() (err error) {
+		response.Vectors, err = embedder.Embed(ctx, request.GetTexts())
+		return err
+	})
 }
 
 // embedAsMentions reads each text as one mention, for a model that has no vectors of whole texts.

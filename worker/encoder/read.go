@@ -3,7 +3,6 @@ package encoder
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"sort"
 	"strings"
@@ -16,8 +15,8 @@ import (
 	"github.com/linkfleet/linkfleet/internal/tokenize"
 )
 
-// Read implements worker.Encoder. Each window is one inference of its own, so
-// an answer never depends on what else is being read.
+// Read implements worker.Encoder. On the CPU each window is an inference of its
+// own, so an answer never depends on what else is being read.
 func (e *Encoder) Read(ctx context.Context, request *rpc.ReadRequest) (*rpc.ReadResponse, error) {
 	if err := e.check(request.GetModelDigest()); err != nil {
 		return nil, err
@@ -27,7 +26,7 @@ func (e *Encoder) Read(ctx context.Context, request *rpc.ReadRequest) (*rpc.Read
 	found := make([][]*rpc.Span, len(windows))
 	group, ctx := errgroup.WithContext(ctx)
 	// Queueing no more than this lets a short text in between the windows of a long one.
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(e.device.Slots)
 	hints := request.GetHints()
 	for i, window := range windows {
 		own := sort.Search(len(hints), func(h int) bool { return int(hints[h].GetStart()) >= tokens[window.Core.End-1].End })
@@ -36,13 +35,11 @@ func (e *Encoder) Read(ctx context.Context, request *rpc.ReadRequest) (*rpc.Read
 		if len(reading.hints) == 0 && !reading.detect {
 			continue
 		}
-		group.Go(func() (err error) {
-			if err := e.cores.Acquire(ctx, 1); err != nil {
+		group.Go(func() error {
+			return e.device.Do(ctx, func() (err error) {
+				found[i], err = e.readWindow(reading)
 				return err
-			}
-			defer e.cores.Release(1)
-			found[i], err = e.readWindow(reading)
-			return err
+			})
 		})
 	}
 	if err := group.Wait(); err != nil {

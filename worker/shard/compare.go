@@ -25,6 +25,7 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 	if err := s.check(request.GetTarget()); err != nil {
 		return nil, err
 	}
+	defer s.device.Begin()()
 	response := &rpc.CompareResponse{Results: make([]*rpc.Matches, len(request.GetProbes()))}
 	var cosines []float32
 	for i, probe := range request.GetProbes() {

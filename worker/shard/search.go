@@ -9,7 +9,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
-	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/linalg"
 )
 
@@ -44,11 +43,12 @@ func (s *Shard) Search(ctx context.Context, request *rpc.SearchRequest) (*rpc.Se
 		pending[i] = i
 	}
 	for ; len(pending) > 0; fetch *= 4 {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		scores, labels, err := space.vectors.Search(queries, fetch)
-		if err != nil {
+		var scores []float32
+		var labels []int64
+		if err := s.device.Do(ctx, func() (err error) {
+			scores, labels, err = space.vectors.Search(queries, fetch)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 		var unsettled []int
@@ -71,7 +71,7 @@ func (s *Shard) Search(ctx context.Context, request *rpc.SearchRequest) (*rpc.Se
 
 // vectorSpace is a FAISS index and the entity that each of its vectors belongs to.
 type vectorSpace struct {
-	vectors *faiss.Index
+	vectors vectorIndex
 	rowOf   func(label int) int
 }
 

@@ -34,6 +34,8 @@ spec:
           command: [linkfleet-operator]
           args:
             - {{ print "--worker-image=" (.Values.workerImage | default .Values.image) | quote }}
+            - {{ print "--gpu-image=" .Values.gpu.image | quote }}
+            - {{ print "--gpu-runtime-class=" .Values.gpu.runtimeClassName | quote }}
             - --worker-pull-policy={{ .Values.imagePullPolicy }}
             {{- range .Values.imagePullSecrets }}
             - {{ print "--worker-pull-secret=" . | quote }}

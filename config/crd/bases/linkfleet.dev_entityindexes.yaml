@@ -72,10 +72,55 @@ spec:
           spec:
             description: spec says what to index and how to serve it.
             properties:
+              autoscaling:
+                description: |-
+                  autoscaling sets that number by the load of the busiest shard. It reaches
+                  zero only while every Linker of the index has.
+                properties:
+                  maxReplicas:
+                    description: maxReplicas bounds the cost.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  minReplicas:
+                    default: 1
+                    description: minReplicas may be 0 for encoders and shards, which
+                      then stop when no request comes.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  scaleDownSeconds:
+                    default: 180
+                    description: scaleDownSeconds is how long the load must stay lower
+                      before pods are removed.
+                    format: int32
+                    maximum: 86400
+                    minimum: 10
+                    type: integer
+                  targetGPUUtilization:
+                    default: 70
+                    description: |-
+                      targetGPUUtilization is the percentage of its time that a pod should be
+                      busy. On a CPU or a MIG slice, the pod's own meter stands in for the GPU's.
+                    format: int32
+                    maximum: 95
+                    minimum: 10
+                    type: integer
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - message: minReplicas must not exceed maxReplicas
+                  rule: self.minReplicas <= self.maxReplicas
               build:
                 default: {}
                 description: build sizes the Jobs that make the index.
                 properties:
+                  onCPU:
+                    description: onCPU encodes the entities on CPUs even if the shards
+                      have GPUs, so that a build needs no spare card.
+                    type: boolean
                   parallelism:
                     default: 4
                     description: parallelism is the most shards to encode at once.
@@ -161,6 +206,35 @@ spec:
                         type: object
                     type: object
                 type: object
+              gpu:
+                description: gpu puts each shard on a GPU. Without it they run on
+                  CPUs.
+                properties:
+                  allocation:
+                    description: 'allocation is how the cluster hands out GPUs: by
+                      NVIDIA''s DevicePlugin, the default, or its DRA driver.'
+                    enum:
+                    - DevicePlugin
+                    - DRA
+                    type: string
+                  mig:
+                    description: mig asks for a slice of this profile, such as 3g.20gb,
+                      instead of a whole card.
+                    maxLength: 16
+                    pattern: ^[1-7]g\.[0-9]+gb$
+                    type: string
+                  product:
+                    description: product is words that the card's name must hold,
+                      such as A100 or "A100 80GB". Empty means any.
+                    maxLength: 64
+                    pattern: ^[-A-Za-z0-9 ]*$
+                    type: string
+                  withEncoder:
+                    description: |-
+                      withEncoder also runs an encoder on each shard's device. A Linker with no
+                      gpu of its own then uses those, and has none. It is meant for a single Linker.
+                    type: boolean
+                type: object
               model:
                 description: |-
                   model is a preset, small or base, or the location of a model folder.
@@ -174,8 +248,8 @@ spec:
                   rule: self.matches('^(small|base|(s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
                     && !self.matches('/[.][.]([/?]|$)')
               replicas:
-                default: 1
-                description: replicas is the number of pods for each shard.
+                description: replicas is the number of pods for each shard. The default
+                  is 1.
                 format: int32
                 maximum: 100
                 minimum: 1
@@ -275,7 +349,7 @@ spec:
               shards:
                 description: |-
                   shards is the number of parts to cut the index into. By default it is
-                  derived from the size of the knowledge base.
+                  derived from the size of the knowledge base and of the GPUs.
                 format: int32
                 maximum: 256
                 minimum: 1
@@ -379,6 +453,8 @@ spec:
                 shards: remove model, shards and storage'
               rule: '!has(self.source.index) || !(has(self.model) || has(self.shards)
                 || has(self.storage))'
+            - message: replicas and autoscaling exclude each other; remove one
+              rule: '!(has(self.replicas) && has(self.autoscaling))'
           status:
             default:
               observedGeneration: -1
@@ -450,6 +526,11 @@ spec:
                   move to.
                 maxLength: 32
                 type: string
+              desiredReplicas:
+                description: desiredReplicas is the autoscaler's choice of pods for
+                  each shard.
+                format: int32
+                type: integer
               entities:
                 description: entities is the number of entities in the current revision.
                 format: int64
@@ -472,10 +553,20 @@ spec:
                 items:
                   description: IndexRevision is one immutable index.
                   properties:
+                    cardBytes:
+                      description: cardBytes is the GPU memory that its shards were
+                        cut to fit.
+                      format: int64
+                      type: integer
                     digest:
                       description: digest identifies the index's content.
                       maxLength: 128
                       type: string
+                    encoderGPUBytes:
+                      description: encoderGPUBytes is the GPU memory that an encoder
+                        needs.
+                      format: int64
+                      type: integer
                     encoderMemoryBytes:
                       description: encoderMemoryBytes is the memory that an encoder
                         needs.
@@ -488,6 +579,36 @@ spec:
                     inputs:
                       description: inputs is what the revision is made from.
                       properties:
+                        gpu:
+                          description: gpu puts each shard on a GPU. Without it they
+                            run on CPUs.
+                          properties:
+                            allocation:
+                              description: 'allocation is how the cluster hands out
+                                GPUs: by NVIDIA''s DevicePlugin, the default, or its
+                                DRA driver.'
+                              enum:
+                              - DevicePlugin
+                              - DRA
+                              type: string
+                            mig:
+                              description: mig asks for a slice of this profile, such
+                                as 3g.20gb, instead of a whole card.
+                              maxLength: 16
+                              pattern: ^[1-7]g\.[0-9]+gb$
+                              type: string
+                            product:
+                              description: product is words that the card's name must
+                                hold, such as A100 or "A100 80GB". Empty means any.
+                              maxLength: 64
+                              pattern: ^[-A-Za-z0-9 ]*$
+                              type: string
+                            withEncoder:
+                              description: |-
+                                withEncoder also runs an encoder on each shard's device. A Linker with no
+                                gpu of its own then uses those, and has none. It is meant for a single Linker.
+                              type: boolean
+                          type: object
                         model:
                           description: |-
                             model is a preset, small or base, or the location of a model folder.
@@ -503,7 +624,7 @@ spec:
                         shards:
                           description: |-
                             shards is the number of parts to cut the index into. By default it is
-                            derived from the size of the knowledge base.
+                            derived from the size of the knowledge base and of the GPUs.
                           format: int32
                           maximum: 256
                           minimum: 1
@@ -655,6 +776,11 @@ spec:
                       required:
                       - name
                       type: object
+                    shardGPUBytes:
+                      description: shardGPUBytes is the GPU memory that the largest
+                        shard needs.
+                      format: int64
+                      type: integer
                     shardMemoryBytes:
                       description: shardMemoryBytes is the memory that the largest
                         shard needs.

@@ -74,6 +74,70 @@ spec:
           spec:
             description: spec says what to link against, and with how many pods.
             properties:
+              autoscaling:
+                description: autoscaling sets the number of encoders by their GPUs'
+                  utilisation and their queued work.
+                properties:
+                  maxReplicas:
+                    description: maxReplicas bounds the cost.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  minReplicas:
+                    default: 1
+                    description: minReplicas may be 0 for encoders and shards, which
+                      then stop when no request comes.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  scaleDownSeconds:
+                    default: 180
+                    description: scaleDownSeconds is how long the load must stay lower
+                      before pods are removed.
+                    format: int32
+                    maximum: 86400
+                    minimum: 10
+                    type: integer
+                  targetGPUUtilization:
+                    default: 70
+                    description: |-
+                      targetGPUUtilization is the percentage of its time that a pod should be
+                      busy. On a CPU or a MIG slice, the pod's own meter stands in for the GPU's.
+                    format: int32
+                    maximum: 95
+                    minimum: 10
+                    type: integer
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - message: minReplicas must not exceed maxReplicas
+                  rule: self.minReplicas <= self.maxReplicas
+              gpu:
+                description: gpu puts each encoder on a GPU, where it computes in
+                  half precision.
+                properties:
+                  allocation:
+                    description: 'allocation is how the cluster hands out GPUs: by
+                      NVIDIA''s DevicePlugin, the default, or its DRA driver.'
+                    enum:
+                    - DevicePlugin
+                    - DRA
+                    type: string
+                  mig:
+                    description: mig asks for a slice of this profile, such as 3g.20gb,
+                      instead of a whole card.
+                    maxLength: 16
+                    pattern: ^[1-7]g\.[0-9]+gb$
+                    type: string
+                  product:
+                    description: product is words that the card's name must hold,
+                      such as A100 or "A100 80GB". Empty means any.
+                    maxLength: 64
+                    pattern: ^[-A-Za-z0-9 ]*$
+                    type: string
+                type: object
               indexRef:
                 description: indexRef names the EntityIndex to link against.
                 properties:
@@ -184,9 +248,49 @@ spec:
                 default: {}
                 description: router sizes the pods that take requests.
                 properties:
+                  autoscaling:
+                    description: autoscaling sets that number by their use of the
+                      CPUs that they request, or of one if they request less.
+                    properties:
+                      maxReplicas:
+                        description: maxReplicas bounds the cost.
+                        format: int32
+                        maximum: 1000
+                        minimum: 1
+                        type: integer
+                      minReplicas:
+                        default: 1
+                        description: minReplicas may be 0 for encoders and shards,
+                          which then stop when no request comes.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      scaleDownSeconds:
+                        default: 180
+                        description: scaleDownSeconds is how long the load must stay
+                          lower before pods are removed.
+                        format: int32
+                        maximum: 86400
+                        minimum: 10
+                        type: integer
+                      targetGPUUtilization:
+                        default: 70
+                        description: |-
+                          targetGPUUtilization is the percentage of its time that a pod should be
+                          busy. On a CPU or a MIG slice, the pod's own meter stands in for the GPU's.
+                        format: int32
+                        maximum: 95
+                        minimum: 10
+                        type: integer
+                    required:
+                    - maxReplicas
+                    type: object
+                    x-kubernetes-validations:
+                    - message: minReplicas must not exceed maxReplicas
+                      rule: self.minReplicas <= self.maxReplicas
                   replicas:
-                    default: 1
-                    description: replicas is the number of routers.
+                    description: replicas is the number of routers. The default is
+                      1.
                     format: int32
                     maximum: 1000
                     minimum: 1
@@ -270,6 +374,13 @@ spec:
                         type: object
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - message: replicas and autoscaling exclude each other; remove one
+                  rule: '!(has(self.replicas) && has(self.autoscaling))'
+                - message: a router must stay to take the first request; set minReplicas
+                    to 1 or more
+                  rule: '!has(self.autoscaling) || self.autoscaling.minReplicas >
+                    0'
               services:
                 description: |-
                   services are sent the names that the local sources are unsure of.
@@ -363,6 +474,8 @@ spec:
                   enum:
                   - name
                   - word
+                  - part
+                  - abbreviation
                   - anchor
                   - morphology
                   - translation
@@ -389,6 +502,9 @@ spec:
             required:
             - indexRef
             type: object
+            x-kubernetes-validations:
+            - message: replicas and autoscaling exclude each other; remove one
+              rule: '!(has(self.replicas) && has(self.autoscaling))'
           status:
             default:
               observedGeneration: -1
@@ -455,6 +571,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              desiredReplicas:
+                description: desiredReplicas is the autoscaler's choice of encoders.
+                format: int32
+                type: integer
+              desiredRouters:
+                description: desiredRouters is its choice of routers.
+                format: int32
+                type: integer
               observedGeneration:
                 description: observedGeneration is the generation that this status
                   describes.
@@ -481,6 +605,30 @@ spec:
                   description: LinkerRevision is one index revision with one set of
                     settings.
                   properties:
+                    gpu:
+                      description: gpu puts each encoder on a GPU, where it computes
+                        in half precision.
+                      properties:
+                        allocation:
+                          description: 'allocation is how the cluster hands out GPUs:
+                            by NVIDIA''s DevicePlugin, the default, or its DRA driver.'
+                          enum:
+                          - DevicePlugin
+                          - DRA
+                          type: string
+                        mig:
+                          description: mig asks for a slice of this profile, such
+                            as 3g.20gb, instead of a whole card.
+                          maxLength: 16
+                          pattern: ^[1-7]g\.[0-9]+gb$
+                          type: string
+                        product:
+                          description: product is words that the card's name must
+                            hold, such as A100 or "A100 80GB". Empty means any.
+                          maxLength: 64
+                          pattern: ^[-A-Za-z0-9 ]*$
+                          type: string
+                      type: object
                     index:
                       description: index names the EntityIndex.
                       maxLength: 253
@@ -603,6 +751,8 @@ spec:
                         enum:
                         - name
                         - word
+                        - part
+                        - abbreviation
                         - anchor
                         - morphology
                         - translation

@@ -7,9 +7,18 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - pods
+  - nodes
   verbs:
   - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+  - list
+  - patch
   - watch
 - apiGroups:
   - ""
@@ -55,6 +64,7 @@ rules:
   - linkfleet.dev
   resources:
   - entityindexes
+  - gpunodes
   - linkers
   verbs:
   - get
@@ -64,15 +74,32 @@ rules:
   - linkfleet.dev
   resources:
   - entityindexes/finalizers
-  - entityindexes/status
   - linkers/finalizers
+  verbs:
+  - update
+- apiGroups:
+  - linkfleet.dev
+  resources:
+  - entityindexes/status
   - linkers/status
   verbs:
+  - patch
   - update
 - apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaimtemplates
   verbs:
   - create
   - delete
