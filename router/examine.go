@@ -53,7 +53,7 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 	if err != nil {
 		return Examination{}, err
 	}
-	candidates.Relate(mentions)
+	candidates.Relate(d.Text, mentions)
 
 	degraded := make([][]string, len(mentions)/BatchMentions+1)
 	group, ctx := errgroup.WithContext(ctx)

@@ -33,6 +33,8 @@ type Mention struct {
 	// soundsLike lists the entities with the nearest names, if they were searched for.
 	soundsLike []string
 
+	// StandsOut is set if it has a capital that neither starts a sentence nor belongs to a longer name.
+	StandsOut bool
 	// Repeated is the best probability of the same text elsewhere in the document.
 	Repeated float32
 	// Shortens is the best certainty of a longer name in the document that this one may stand for.
@@ -60,6 +62,11 @@ var lineBreaks = strings.NewReplacer("¬ ", "", "¬\n", "", "¬", "", "\u00ad", 
 // Name is the part of the text that is compared with names.
 func (m *Mention) Name() string {
 	return lineBreaks.Replace(strings.ToValidUTF8(m.Text[:min(len(m.Text), longestName)], ""))
+}
+
+// ComparedShare is how much of the text Name keeps.
+func (m *Mention) ComparedShare() float64 {
+	return longestName / float64(max(len(m.Text), longestName))
 }
 
 // Certainty is the chance that the span is a name, before its candidates are known.

@@ -13,7 +13,7 @@ import (
 
 // Relate tells each mention of a document about the others: its repeats, and
 // the longer names that it may stand for.
-func Relate(mentions []*Mention) {
+func Relate(text string, mentions []*Mention) {
 	const leastCertain, mostLonger = 0.4, 4
 	likeliest := map[string][2]*Mention{}
 	longer := map[string][]*Mention{}
@@ -40,6 +40,7 @@ func Relate(mentions []*Mention) {
 				m.Repeated = max(m.Repeated, other.GetProbability())
 			}
 		}
+		m.StandsOut = standsOut(text, int(m.GetStart()), int(m.GetEnd()))
 		form := stem(m.Folded)
 		if lexicon.CaseOf(m.Text) == lexicon.Upper && len(longer[initialsMark+m.Folded]) > 0 {
 			form = initialsMark + m.Folded
@@ -50,6 +51,19 @@ func Relate(mentions []*Mention) {
 			}
 		}
 	}
+}
+
+func standsOut(text string, start, end int) bool {
+	const reach, articleLetters = 40, 3
+	capitalised := func(word string) bool { first, _ := utf8.DecodeRuneInString(word); return unicode.IsUpper(first) }
+	before := strings.Fields(text[max(0, start-reach):start])
+	if !capitalised(text[start:end]) || len(before) == 0 || capitalised(strings.TrimPrefix(text[end:], " ")) {
+		return false
+	}
+	previous := before[len(before)-1]
+	last, _ := utf8.DecodeLastRuneInString(previous)
+	return (lexicon.InWord(last) || last == ',') && (!capitalised(previous) || utf8.RuneCountInString(previous) <= articleLetters) &&
+		!strings.HasSuffix(text[:start], "\n")
 }
 
 // longerNames proposes the entities of the longer names that a mention may stand for.

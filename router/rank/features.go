@@ -27,6 +27,15 @@ type KB struct {
 	MaxPopularity float64
 }
 
+// fame is popularity from 0 to 1. It is measured against the KB's own best, so that counts, shares and ranks all serve.
+func (kb KB) fame(c *candidates.Candidate) float32 {
+	const scale = 10_000
+	if kb.MaxPopularity == 0 {
+		return 0
+	}
+	return float32(math.Log1p(scale*float64(c.GetPopularity())/kb.MaxPopularity) / math.Log1p(scale))
+}
+
 // CandidateFeatures has a row for each of a mention's candidates. No feature
 // says how many names an entity has, or whether it has a description: how full
 // an entry is differs from KB to KB, and is no evidence.
@@ -82,14 +91,8 @@ func grade(c *candidates.Candidate, kb KB, agreed float32) [gradedWidth]float32 
 	if c.Vouched { // A text that people use for the entity is as good as its alias.
 		name, letters, sounds = 1, 1, 1
 	}
-	var fame float64
-	if kb.MaxPopularity > 0 {
-		// Measured against the KB's own best, so that counts, shares and ranks all serve.
-		const scale = 10_000
-		fame = math.Log1p(scale*float64(c.GetPopularity())/kb.MaxPopularity) / math.Log1p(scale)
-	}
 	return [gradedWidth]float32{
-		3 * name, 2 * letters, 3 * sounds, 3 * c.GetCosine(), 3 * c.GetAloneCosine(), 2 * float32(fame),
+		3 * name, 2 * letters, 3 * sounds, 3 * c.GetCosine(), 3 * c.GetAloneCosine(), 2 * kb.fame(c),
 		3 * c.Context, 3 * c.Passage, 3 * c.Kind, 3 * agreed * c.Topic, 3 * agreed * c.Closest, agreed * c.Elsewhere,
 	}
 }

@@ -3,16 +3,12 @@ package rank
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/nn"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
-
-// trustedUses is how many links to an entity weigh as much as a service's full trust in it.
-const trustedUses = 8
 
 // Ranker scores the candidates of a batch's mentions from 0 to 1, and sorts them best first.
 type Ranker func(batch []*candidates.Mention)
@@ -46,8 +42,10 @@ func Learnt(head nn.Net, kb KB) Ranker {
 func score(head nn.Net, m *candidates.Mention, kb KB) {
 	logits := head.Apply(CandidateFeatures(m, kb))
 	for i, c := range m.Candidates {
-		// Counts are a prior that the head never saw, as each index has its own or none.
-		c.Score = logits[i] + float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)))
+		c.Score = logits[i] + prior(m, c, kb)
+	}
+	if len(m.GetContext()) == 0 {
+		orderTwins(m.Candidates, kb)
 	}
 	sortByScore(m.Candidates) // Before the softmax, which rounds the unlikely ones to equal zeros.
 	for i, c := range m.Candidates {
@@ -59,23 +57,6 @@ func score(head nn.Net, m *candidates.Mention, kb KB) {
 		c.Score = logits[i]
 	}
 	shareDoubt(m.Candidates, logits[len(m.Candidates)])
-}
-
-// shareDoubt gives the outside services' hits a part of the chance that no
-// candidate is right. The head cannot weigh them, as it is trained offline, and
-// would dismiss just those that matter: the ones spelt unlike the mention.
-func shareDoubt(list []*candidates.Candidate, doubt float32) {
-	var trust float32
-	for _, c := range list {
-		trust += c.Trust
-	}
-	if trust == 0 {
-		return
-	}
-	for _, c := range list {
-		c.Score += doubt * c.Trust / max(trust, 1)
-	}
-	sortByScore(list)
 }
 
 // votes is QuEL's zero-shot rule: the number of sources that proposed a

@@ -17,6 +17,9 @@ const (
 	termChance                           = 0.9
 	// A capitalised name that is shorter than this, such as Apple or The Sun, may be everyday words too.
 	distinctiveLetters = 8
+	// listedOdds is for an exact name. A team's texts are about what its table
+	// lists, whereas the small KBs of training are random parts of a large one.
+	listedOdds = 3
 )
 
 // Tableness runs from 1 for a team's own table to 0 for an encyclopaedia.
@@ -30,7 +33,7 @@ func asTerm(m *candidates.Mention, kb KB) float32 {
 	best := m.Candidates[0]
 	first, _ := utf8.DecodeRuneInString(m.Text)
 	listed := best.Exact() || best.Sources.Has(candidates.Morphology)
-	distinctive := len(m.Romanized) >= distinctiveLetters
+	distinctive := len(m.Romanized) >= distinctiveLetters || m.StandsOut && best.Exact()
 	if !listed || lexicon.Unspaced(first) || !distinctive && best.Traits&lexicon.Lower == 0 {
 		return 0
 	}
