@@ -18,6 +18,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/linkfleet/linkfleet/internal/hub"
 )
 
@@ -40,6 +43,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("E2E_KUBECONFIG") == "" || os.Getenv("E2E_IMAGE") == "" {
 		log.Fatal("run `make e2e`, or for a cluster of your own set E2E_KUBECONFIG and E2E_IMAGE")
 	}
+	ctrllog.SetLogger(logr.Discard())
 	if err := errors.Join(mirrorHub(), install()); err != nil {
 		log.Fatal(err)
 	}
