@@ -2,6 +2,8 @@
 
 CUDA_IMAGE ?= localhost/linkfleet:dev-cuda
 CUDA := $(CURDIR)/.toolchain/cuda
+CUDA_FLAGS = CGO_CPPFLAGS='-I$(CUDA)/include -I$(CUDA)/targets/x86_64-linux/include '"$$CGO_CPPFLAGS" \
+	CGO_LDFLAGS='-L$(CUDA)/lib -Wl,-rpath,$(CUDA)/lib -Wl,-rpath-link,$(CUDA)/lib'
 
 .PHONY: cuda-toolchain
 cuda-toolchain: toolchain
@@ -9,9 +11,7 @@ cuda-toolchain: toolchain
 
 .PHONY: build-cuda
 build-cuda: cuda-toolchain ## Build bin/cuda/linkfleet, which can use a GPU
-	CGO_CPPFLAGS='-I$(CUDA)/include -I$(CUDA)/targets/x86_64-linux/include '"$$CGO_CPPFLAGS" \
-	CGO_LDFLAGS='-L$(CUDA)/lib -Wl,-rpath,$(CUDA)/lib -Wl,-rpath-link,$(CUDA)/lib' \
-	go build -tags cuda -o bin/cuda/linkfleet ./cmd/linkfleet
+	$(CUDA_FLAGS) go build -tags cuda -o bin/cuda/linkfleet ./cmd/linkfleet
 
 .PHONY: image-cuda
 image-cuda: build-cuda ## Write the image for GPUs to dist/linkfleet-cuda.tar: [CUDA_IMAGE=name:tag]
@@ -19,6 +19,7 @@ image-cuda: build-cuda ## Write the image for GPUs to dist/linkfleet-cuda.tar: [
 
 .PHONY: check-cuda test-gpu
 check-cuda: build-cuda ## Check that the CUDA variant links, runs on the CPU, and refuses --gpu without a card
+	$(CUDA_FLAGS) go vet -tags cuda ./internal/cuda ./internal/faiss
 	go test -vet=off -count=1 -run 'TestVariant' ./test/gpu
 
 test-gpu: build-cuda ## Compare a GPU's links with the CPU's, and print the speed of each

@@ -40,7 +40,7 @@ type choice struct {
 	batch []*candidates.Mention
 }
 
-// fitRanking trains the heads that a router runs, on the output of the real pipeline.
+// fitRanking trains the heads that a router runs on a text, on the output of the real pipeline.
 func (r *run) fitRanking(ctx context.Context) error {
 	whole, err := r.openWholeKB(ctx)
 	if err != nil {
@@ -61,11 +61,7 @@ func (r *run) fitRanking(ctx context.Context) error {
 	if !slices.ContainsFunc(inText, func(c choice) bool { return c.position() >= 0 }) {
 		return fault.Input("no mention of the --linked documents has its entity among its candidates; check that their ids are the KB's")
 	}
-	bare, err := r.examineNames(ctx, pipeline, linked, r.names)
-	if err != nil {
-		return err
-	}
-	inSmallKBs, bareInSmallKBs, err := r.examineSmallKBs(ctx, linked, inText)
+	inSmallKBs, err := r.examineSmallKBs(ctx, linked, inText, examineGiven)
 	if err != nil {
 		return err
 	}
@@ -85,10 +81,7 @@ func (r *run) fitRanking(ctx context.Context) error {
 	if r.model.Ranker, err = r.fitRanker(ctx, "ranker", inText, rankerEpochs); err != nil {
 		return err
 	}
-	if r.model.NameRanker, err = r.fitRanker(ctx, "name ranker", append(bare, bareInSmallKBs...), rankerEpochs); err != nil {
-		return err
-	}
-	// The rankers have seen the projection on text that was new to it. Now it may learn from that text too.
+	// The ranker has seen the projection on text that was new to it. Now it may learn from that text too.
 	if _, err := r.fitMention(ctx, whole, linked); err != nil || len(r.dev) == 0 {
 		return err
 	}
@@ -141,38 +134,6 @@ func examineGiven(ctx context.Context, pipeline *router.Pipeline, set corpus.Set
 		return err
 	})
 	return slices.Concat(choices...), err
-}
-
-// examineNames takes the names of the tables, and some of the documents' without their context.
-func (r *run) examineNames(ctx context.Context, pipeline *router.Pipeline, linked []corpus.Set, tables []corpus.NameSet) ([]choice, error) {
-	const namesPerSet, chunk, hide = 500, 32, 0.1
-	tables = slices.Clone(tables)
-	for _, set := range linked {
-		var table corpus.NameSet
-		for _, d := range set.Documents {
-			for i, m := range d.Mentions {
-				if name := d.Text[m.Start:m.End]; d.Entities[i] != "" && len(table.Names) < namesPerSet && !slices.Contains(table.Names, name) {
-					table = corpus.NameSet{Lang: d.Lang, Names: append(table.Names, name), Entities: append(table.Entities, d.Entities[i])}
-				}
-			}
-		}
-		tables = append(tables, table)
-	}
-	var all []choice
-	for _, table := range tables {
-		choices := make([]choice, len(table.Names))
-		if err := parallel.Chunks(ctx, "Examining names in "+table.Lang, len(choices), chunk, func(ctx context.Context, from, to int) error {
-			examination, err := pipeline.ExamineNames(ctx, table.Names[from:to], router.NameOptions{Lang: table.Lang, K: 1})
-			for i, m := range examination.Mentions {
-				choices[from+i] = choice{Mention: m, entity: table.Entities[from+i], kb: pipeline.KB(), hide: hide, thorough: true}
-			}
-			return err
-		}); err != nil {
-			return nil, err
-		}
-		all = append(all, choices...)
-	}
-	return all, nil
 }
 
 // position is the right candidate's, or -1.

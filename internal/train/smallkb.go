@@ -10,6 +10,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/corpus"
 	"github.com/linkfleet/linkfleet/internal/indexer"
 	"github.com/linkfleet/linkfleet/internal/kb"
+	"github.com/linkfleet/linkfleet/router"
 )
 
 // smallKBMentions sizes the small KBs, by the mentions that each is cut out for.
@@ -18,8 +19,10 @@ var smallKBMentions = []int{40, 60, 100, 200, 500, 1500, 4000}
 // examineSmallKBs links samples of the documents against small parts of the KB.
 // In a team's own table the nearest entity is usually far away and wrong, and an
 // exact name usually right. A ranker that knew only a large KB would misjudge both.
-func (r *run) examineSmallKBs(ctx context.Context, linked []corpus.Set, seen []choice) (inText, bare []choice, err error) {
-	const keptEntities, keptNamesakes = 0.7, 0.25
+func (r *run) examineSmallKBs(ctx context.Context, linked []corpus.Set, seen []choice,
+	examine func(context.Context, *router.Pipeline, corpus.Set) ([]choice, error),
+) (all []choice, err error) {
+	const keptEntities, keptNamesakes, leastExamples = 0.7, 0.25, 1000
 	pool := corpus.Set{Name: "a small KB"}
 	for _, set := range linked {
 		// A long document would make even the smallest KB a large one.
@@ -60,49 +63,41 @@ func (r *run) examineSmallKBs(ctx context.Context, linked []corpus.Set, seen []c
 		}
 		return nil
 	}); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for i, part := range parts {
 		if len(part) == 0 {
 			continue
 		}
-		choices, names, err := r.examineSmallKB(ctx, part, samples[i])
+		choices, err := r.examineIn(ctx, part, func(p *router.Pipeline) ([]choice, error) { return examine(ctx, p, samples[i]) })
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		inText, bare = append(inText, choices...), append(bare, names...)
+		for j := 0; j < len(choices); j += 2 {
+			choices[j].kb.MaxPopularity = 0
+		}
+		all = append(all, slices.Repeat(choices, min(4, 1+leastExamples/(len(choices)+1)))...)
 	}
-	return inText, bare, nil
+	return all, nil
 }
 
-func (r *run) examineSmallKB(ctx context.Context, entities []kb.Entity, documents corpus.Set) (inText, bare []choice, err error) {
-	const leastExamples = 1000
-	file := filepath.Join(r.scratch, "small.json")
+// examineIn indexes some entities, for as long as examine runs.
+func (r *run) examineIn(ctx context.Context, entities []kb.Entity, examine func(*router.Pipeline) ([]choice, error)) ([]choice, error) {
+	file, dir := filepath.Join(r.scratch, "small.json"), filepath.Join(r.scratch, "small")
 	content, err := json.Marshal(entities)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := os.WriteFile(file, content, 0o600); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	dir := filepath.Join(r.scratch, "small")
 	if _, err := indexer.Build(ctx, dir, indexer.Options{KB: []string{file}, Model: r.Out, Base: r.index}); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	small, err := r.openBench(ctx, dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer small.close()
-	pipeline := small.Pipeline
-	if inText, err = examineGiven(ctx, pipeline, documents); err != nil {
-		return nil, nil, err
-	}
-	for i := range inText {
-		if i%2 == 0 {
-			inText[i].kb.MaxPopularity = 0
-		}
-	}
-	bare, err = r.examineNames(ctx, pipeline, []corpus.Set{documents}, nil)
-	return slices.Repeat(inText, min(4, 1+leastExamples/len(inText))), bare, err
+	return examine(small.Pipeline)
 }

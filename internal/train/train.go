@@ -121,6 +121,7 @@ func (r *run) runStages(ctx context.Context, dir string) error {
 		{"reading", len(r.marked) > 0, r.fitReading},
 		{"linking", len(r.linked) > 0, r.fitLinking},
 		{"ranking", len(r.linked) > 0, r.fitRanking},
+		{"naming", len(r.linked) > 0, r.fitNaming},
 	} {
 		// Each stage starts from what is stored, as it would after an interruption.
 		if r.model, err = model.Load(dir); err != nil {
