@@ -62,7 +62,7 @@ func TestFailedBuildLeavesTheOldRevisionServing(t *testing.T) {
 	s := newSpace(t)
 	s.serve(`{indexRef: {name: kb}}`)
 	var index v1.EntityIndex
-	s.patch(&index, "kb", `{"source":{"version":"2"}}`)
+	s.patchIndex(&index, `{"source":{"version":"2"}}`)
 	first := index.Status.CurrentRevision
 	s.finishJob("prepare", 2, `{"error":"kb.jsonl:7: duplicate id"}`)
 	s.awaitReady(&index, "kb", v1.ReasonBadInput, "kb.jsonl:7: duplicate id")
@@ -71,6 +71,6 @@ func TestFailedBuildLeavesTheOldRevisionServing(t *testing.T) {
 	}
 	s.awaitReady(&v1.Linker{}, "news", v1.ReasonServing, "")
 
-	s.patch(&index, "kb", `{"source":{"version":null}}`)
+	s.patchIndex(&index, `{"source":{"version":null}}`)
 	s.awaitReady(&index, "kb", v1.ReasonServing, first)
 }

@@ -44,7 +44,7 @@ func TestOversizedShardIsRefusedWhileTheOldRevisionServes(t *testing.T) {
 	var index v1.EntityIndex
 	s.awaitReady(&index, "kb", v1.ReasonServing, "")
 
-	s.patch(&index, "kb", `{"shards":1}`)
+	s.patchIndex(&index, `{"shards":1}`)
 	s.finishJob("prepare", 0, "{"+counts+"}")
 	s.finishJob("encode", 0, "{}")
 	s.finishJob("finalize", 0, "{"+counts+`,"digest":"e","shardGPUBytes":50000000000}`)

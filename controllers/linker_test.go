@@ -65,7 +65,7 @@ func TestTrafficMovesOnlyToAReadyRevisionAndOldShardsOutliveOldRouters(t *testin
 	oldShards, oldRouters := s.deployments(v1.ComponentShard, 2), s.deployments(v1.ComponentRouter, 1)[0]
 	draining := s.startPod(oldRouters.Spec.Template)
 
-	s.patch(&v1.EntityIndex{}, "kb", `{"shards":1}`)
+	s.patchIndex(&v1.EntityIndex{}, `{"shards":1}`)
 	s.build(1)
 	s.makeReady(without(s.deployments(v1.ComponentShard, 3), oldShards...)...)
 	newRouters := without(s.deployments(v1.ComponentRouter, 2), oldRouters)[0]

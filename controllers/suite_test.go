@@ -121,10 +121,10 @@ func (s space) create(kind, name, spec string) {
 	s.check(create(s.Context(), s.name, manifest(kind, name, spec)))
 }
 
-func (s space) patch(object client.Object, name, spec string) {
+func (s space) patchIndex(object *v1.EntityIndex, spec string) {
 	s.Helper()
 	object.SetNamespace(s.name)
-	object.SetName(name)
+	object.SetName("kb")
 	s.check(admin.Patch(s.Context(), object, client.RawPatch("application/merge-patch+json", []byte(`{"spec":`+spec+`}`))))
 }
 

@@ -6,8 +6,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// An agent reports at least every ReportInterval, and a report counts for ReportLifetime.
-const ReportInterval, ReportLifetime = 20 * time.Second, time.Minute
+const (
+	// ReportInterval is the longest that an agent waits between reports.
+	ReportInterval = 20 * time.Second
+	// ReportLifetime is how long a report counts.
+	ReportLifetime = time.Minute
+)
 
 // GPUNode is what the agent on the Node of the same name sees through NVML.
 //

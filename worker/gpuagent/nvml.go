@@ -154,7 +154,7 @@ func readSlices(device nvml.Device) (found []v1.Slice) {
 		name, _ := handle.GetName()
 		slice := v1.Slice{Profile: profile.FindString(name)}
 		if slice.UUID, status = handle.GetUUID(); status == nvml.SUCCESS && slice.Profile != "" {
-			readMemory(handle, &slice.Device)
+			_ = readMemory(handle, &slice.Device) // Its memory stays unknown.
 			found = append(found, slice)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/dgxa100"
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/gpus"
+	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/server"
 )
 
 // State is what a test may change about a card.
@@ -26,7 +27,7 @@ type State struct {
 
 // Node is an nvml.Interface.
 type Node struct {
-	*dgxa100.Server
+	*server.Server
 	lock   sync.Mutex
 	states []State
 	xids   chan nvml.EventData
@@ -52,7 +53,7 @@ func NewNode(cards ...gpus.Config) *Node {
 }
 
 // Card is the mock of one card.
-func (n *Node) Card(i int) *dgxa100.Device { return n.Devices[i].(*dgxa100.Device) }
+func (n *Node) Card(i int) *server.Device { return n.Devices[i].(*server.Device) }
 
 // Change edits a card's state, and returns the result.
 func (n *Node) Change(card int, edit func(*State)) State {
