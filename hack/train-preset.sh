@@ -10,6 +10,7 @@ set -euo pipefail
 (($# >= 3)) || { sed -n '2,/^# to go/s/^# \{0,1\}//p' "$0" >&2; exit 2; }
 data=$1 preset=$2 out=$3
 shift 3
+(($#)) || set -- names reading ranking
 root=$(realpath "$(dirname "$0")/..")
 split=$(mktemp -d)
 trap 'rm -r "$split"' EXIT
@@ -42,7 +43,7 @@ add() {
   done
 }
 # Only sets that allow commercial use are named here.
-for stage in ${@:-names reading ranking}; do
+for stage in "$@"; do
   case $stage in
     names) add --pairs "$split/pairs" ;;
     reading) add --spans "$data"/spans/*.train.jsonl.gz "$data"/docs/{ajmc,fullstack,newseye,wikifair}.*.train.jsonl.gz "$split/train" ;;
@@ -57,4 +58,4 @@ done
 "${LINKFLEET:-$root/bin/linkfleet}" train --model "${FROM:-$preset}" --kb "$data/kb" --base "${BASE:-}" --out "$out" "${args[@]}"
 
 cp "$out"/{model.json,heads.safetensors} "$root/internal/model/shipped/$preset/"
-if [[ " ${*:-names} " == *" names "* ]]; then cp "$out/names.safetensors" "$root/internal/names/encoder.safetensors"; fi
+if [[ " $* " == *" names "* ]]; then cp "$out/names.safetensors" "$root/internal/names/encoder.safetensors"; fi
