@@ -23,6 +23,6 @@ type Searcher interface {
 	Compare(context.Context, *rpc.CompareRequest) (*rpc.CompareResponse, error)
 }
 
-// MaxMessageBytes bounds one call between a router and a worker. The spans of
-// the longest document, if it is all names, come to less.
+// MaxMessageBytes bounds one call between a router and a worker. It is about the
+// most that protobuf allows: some 200,000 spans of the widest preset.
 const MaxMessageBytes = 2000 << 20
