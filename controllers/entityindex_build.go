@@ -77,8 +77,8 @@ func (s indexState) planTask(task workload.Task, p *plan) (report *string, done 
 	p.ready = waiting(v1.ReasonBuilding, "waiting for Job %s", task.Name)
 	job := s.children.job(task.Name)
 	if task.GPU != nil && job == nil {
-		if pools, known := s.gpus.poolsFor(task.GPU); known && placement.Shortfall(pools, task.GPU.Need, 1) != "" {
-			p.ready = stalled(v1.ReasonGPUsDoNotFit, "the build %s, or set build.onCPU", placement.Shortfall(pools, task.GPU.Need, 1))
+		if shortfall := s.gpus.shortfall(task.GPU, 1); shortfall != "" {
+			p.ready = stalled(v1.ReasonGPUsDoNotFit, "the build %s, or set build.onCPU", shortfall)
 			return nil, false
 		}
 	}

@@ -117,6 +117,15 @@ func (g gpus) poolsFor(gpu *workload.GPU) (pools []placement.Pool, known bool) {
 	return pools, known
 }
 
+// shortfall says why so many pods cannot each have such a GPU, or is "" if nothing is known against it.
+func (g gpus) shortfall(gpu *workload.GPU, pods int) string {
+	pools, known := g.poolsFor(gpu)
+	if !known {
+		return ""
+	}
+	return placement.Shortfall(pools, gpu.Need, pods)
+}
+
 // emptied is the cluster as it would be with nothing running on its GPUs.
 func (g gpus) emptied() gpus {
 	g.nodes = slices.Clone(g.nodes)
@@ -172,9 +181,8 @@ func (c children) admit(g gpus, what string, servers ...workload.Server) (refusa
 	if pods == 0 {
 		return verdict{}, true
 	}
-	pools, known := g.poolsFor(servers[0].GPU)
-	shortfall := placement.Shortfall(pools, servers[0].GPU.Need, pods)
-	return stalled(v1.ReasonGPUsDoNotFit, "%s %s", what, shortfall), !known || shortfall == ""
+	shortfall := g.shortfall(servers[0].GPU, pods)
+	return stalled(v1.ReasonGPUsDoNotFit, "%s %s", what, shortfall), shortfall == ""
 }
 
 // addClaimTemplate leaves out a template that has to change, which it cannot: it is deleted, and made in the next pass.

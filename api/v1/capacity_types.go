@@ -1,5 +1,7 @@
 package v1
 
+import "k8s.io/utils/ptr"
+
 // GPU is the device that each pod gets to itself.
 type GPU struct {
 	// product is words that the card's name must hold, such as A100 or "A100 80GB". Empty means any.
@@ -68,17 +70,10 @@ type Autoscaling struct {
 // Replicas is the number of pods to run: the autoscaler's choice within its
 // bounds or, if there is no autoscaling, the fixed number. Each defaults to 1.
 func (a *Autoscaling) Replicas(chosen, fixed *int32) int32 {
-	count, given := int32(1), chosen
 	if a == nil {
-		given = fixed
+		return ptr.Deref(fixed, 1)
 	}
-	if given != nil {
-		count = *given
-	}
-	if a == nil {
-		return count
-	}
-	return min(max(count, a.MinReplicas), a.MaxReplicas)
+	return min(max(ptr.Deref(chosen, 1), a.MinReplicas), a.MaxReplicas)
 }
 
 // Sleeps reports whether the count may reach zero.

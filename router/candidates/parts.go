@@ -28,7 +28,10 @@ func (p parts) propose(_ context.Context, batch Batch) error {
 		}
 		var words [][]lexicon.Posting
 		for word := range strings.FieldsSeq(m.Folded) {
-			if postings := slices.Concat(p.Lookup(lexicon.Names, word), p.Lookup(lexicon.Words, word)); len(word) > 3 && len(postings) > 0 {
+			if len(word) <= 3 {
+				continue
+			}
+			if postings := slices.Concat(p.Lookup(lexicon.Names, word), p.Lookup(lexicon.Words, word)); len(postings) > 0 {
 				slices.SortStableFunc(postings, func(a, b lexicon.Posting) int { return cmp.Compare(b.Weight, a.Weight) })
 				words = append(words, postings)
 			}
