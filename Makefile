@@ -69,4 +69,4 @@ toolchain: ## Install the compiler and the native libraries
 lint-tools:
 	@hack/toolchain.sh lint hack/lint-environment.yml
 
--include hack/kubernetes.mk hack/cuda.mk
+include $(wildcard hack/*.mk)
