@@ -1,6 +1,7 @@
 package router
 
 import (
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
@@ -15,6 +16,7 @@ const (
 	MaxSpanCharacters = 2000
 	// MaxCandidates is the most candidates that can be listed for a name.
 	MaxCandidates = 1000
+	MaxTypes      = 1000
 	// MaxRequestBytes bounds a request's encoded size.
 	MaxRequestBytes = 32 << 20
 )
@@ -51,6 +53,15 @@ type Options struct {
 	DetectOnly bool
 	// AsFound spares given spans the second pass, which found ones never get. Training needs both kinds.
 	AsFound bool
+
+	// The rest concern a whole request, and are applied by api.Local.
+
+	// Types, if there are any, keeps only the links to entities with one of them.
+	Types []string
+	// Partial answers without the shards that are out of reach, rather than fail.
+	Partial bool
+	// BareNames takes each text as one name with no context.
+	BareNames bool
 }
 
 // Check refuses choices that are out of range.
@@ -58,7 +69,26 @@ func (o Options) Check() error {
 	if o.Candidates < 0 || o.Candidates > MaxCandidates {
 		return fault.Input("candidates is %d; ask for 0 to %d", o.Candidates, MaxCandidates)
 	}
+	if len(o.Types) > MaxTypes {
+		return fault.Input("there are %d types and the limit is %d; name fewer", len(o.Types), MaxTypes)
+	}
+	if o.DetectOnly && (len(o.Types) > 0 || o.BareNames) {
+		return fault.Input("detecting names alone goes with neither types nor bare names; leave one out")
+	}
 	return CheckThreshold(o.Threshold)
+}
+
+// CheckRequest refuses a request that is malformed or over a limit, before any work is done.
+func CheckRequest(documents []Document, options Options) error {
+	if len(documents) > MaxDocuments {
+		return fault.Input("the request has %d documents and the limit is %d; send them in several requests", len(documents), MaxDocuments)
+	}
+	for i, document := range documents {
+		if _, err := document.GivenInBytes(options.Offsets); err != nil {
+			return fmt.Errorf("documents[%d]: %w", i, err)
+		}
+	}
+	return options.Check()
 }
 
 // Linked is the answer for one document.
@@ -75,8 +105,13 @@ type Link struct {
 	End   int    `json:"end"`
 	Text  string `json:"text"`
 	// Entity is nil if there is no candidate, or the best is below the threshold.
-	Entity *string `json:"entity"`
-	Label  string  `json:"label,omitempty"`
+	Entity *string  `json:"entity"`
+	Label  string   `json:"label,omitempty"`
+	Types  []string `json:"types,omitempty"`
+	URL    string   `json:"url,omitempty"`
+	// Title is that of the entity's article in the English Wikipedia.
+	Title      string  `json:"-"`
+	Popularity float64 `json:"-"`
 	// Score is the chance that the span is a name of its best candidate.
 	Score float64 `json:"score"`
 	// MentionScore is the chance that the span is a name at all. A given span has none.

@@ -85,7 +85,13 @@ type LinkRequest struct {
 	// Also return the names that were found and not linked.
 	Nil bool `protobuf:"varint,5,opt,name=nil,proto3" json:"nil,omitempty"`
 	// Find names without linking them.
-	DetectOnly    bool `protobuf:"varint,6,opt,name=detect_only,json=detectOnly,proto3" json:"detect_only,omitempty"`
+	DetectOnly bool `protobuf:"varint,6,opt,name=detect_only,json=detectOnly,proto3" json:"detect_only,omitempty"`
+	// If there are any, only links to entities with one of these types are kept.
+	Types []string `protobuf:"bytes,7,rep,name=types,proto3" json:"types,omitempty"`
+	// Answer without the shards that are out of reach, rather than fail.
+	Partial bool `protobuf:"varint,8,opt,name=partial,proto3" json:"partial,omitempty"`
+	// Each text is one name with no context.
+	BareNames     bool `protobuf:"varint,9,opt,name=bare_names,json=bareNames,proto3" json:"bare_names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -158,6 +164,27 @@ func (x *LinkRequest) GetNil() bool {
 func (x *LinkRequest) GetDetectOnly() bool {
 	if x != nil {
 		return x.DetectOnly
+	}
+	return false
+}
+
+func (x *LinkRequest) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *LinkRequest) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *LinkRequest) GetBareNames() bool {
+	if x != nil {
+		return x.BareNames
 	}
 	return false
 }
@@ -284,7 +311,9 @@ type GivenMention struct {
 	// Optional, such as "LOC" or "PER".
 	Type string `protobuf:"bytes,3,opt,name=type,proto3" json:"type,omitempty"`
 	// If there are any, the only entities that it may mean. They all come back with scores.
-	Candidates    []string `protobuf:"bytes,4,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	Candidates []string `protobuf:"bytes,4,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	// It may mean no entity at all: an empty list of candidates, as opposed to no list.
+	NoCandidates  bool `protobuf:"varint,5,opt,name=no_candidates,json=noCandidates,proto3" json:"no_candidates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -347,12 +376,23 @@ func (x *GivenMention) GetCandidates() []string {
 	return nil
 }
 
+func (x *GivenMention) GetNoCandidates() bool {
+	if x != nil {
+		return x.NoCandidates
+	}
+	return false
+}
+
 type LinkResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the model, index and settings that answered.
 	Revision string `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
 	// In the request's order.
-	Documents     []*LinkedDocument `protobuf:"bytes,2,rep,name=documents,proto3" json:"documents,omitempty"`
+	Documents []*LinkedDocument `protobuf:"bytes,2,rep,name=documents,proto3" json:"documents,omitempty"`
+	// The threshold that was applied.
+	Threshold float64 `protobuf:"fixed64,3,opt,name=threshold,proto3" json:"threshold,omitempty"`
+	// The shards that a partial answer lacks.
+	MissingShards []int32 `protobuf:"varint,4,rep,packed,name=missing_shards,json=missingShards,proto3" json:"missing_shards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -397,6 +437,20 @@ func (x *LinkResponse) GetRevision() string {
 func (x *LinkResponse) GetDocuments() []*LinkedDocument {
 	if x != nil {
 		return x.Documents
+	}
+	return nil
+}
+
+func (x *LinkResponse) GetThreshold() float64 {
+	if x != nil {
+		return x.Threshold
+	}
+	return 0
+}
+
+func (x *LinkResponse) GetMissingShards() []int32 {
+	if x != nil {
+		return x.MissingShards
 	}
 	return nil
 }
@@ -476,7 +530,12 @@ type Mention struct {
 	// The chance that a span that was not given is a name at all.
 	MentionScore float64 `protobuf:"fixed64,8,opt,name=mention_score,json=mentionScore,proto3" json:"mention_score,omitempty"`
 	// Best first.
-	Candidates    []*Candidate `protobuf:"bytes,9,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	Candidates []*Candidate `protobuf:"bytes,9,rep,name=candidates,proto3" json:"candidates,omitempty"`
+	Types      []string     `protobuf:"bytes,10,rep,name=types,proto3" json:"types,omitempty"`
+	Url        string       `protobuf:"bytes,11,opt,name=url,proto3" json:"url,omitempty"`
+	// The title of the entity's article in the English Wikipedia.
+	Title         string  `protobuf:"bytes,12,opt,name=title,proto3" json:"title,omitempty"`
+	Popularity    float64 `protobuf:"fixed64,13,opt,name=popularity,proto3" json:"popularity,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -574,12 +633,43 @@ func (x *Mention) GetCandidates() []*Candidate {
 	return nil
 }
 
+func (x *Mention) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *Mention) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Mention) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Mention) GetPopularity() float64 {
+	if x != nil {
+		return x.Popularity
+	}
+	return 0
+}
+
 type Candidate struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Entity        string                 `protobuf:"bytes,1,opt,name=entity,proto3" json:"entity,omitempty"`
 	Label         string                 `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
 	Score         float64                `protobuf:"fixed64,3,opt,name=score,proto3" json:"score,omitempty"`
 	Sources       []string               `protobuf:"bytes,4,rep,name=sources,proto3" json:"sources,omitempty"`
+	Description   string                 `protobuf:"bytes,5,opt,name=description,proto3" json:"description,omitempty"`
+	Types         []string               `protobuf:"bytes,6,rep,name=types,proto3" json:"types,omitempty"`
+	Url           string                 `protobuf:"bytes,7,opt,name=url,proto3" json:"url,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -642,11 +732,32 @@ func (x *Candidate) GetSources() []string {
 	return nil
 }
 
+func (x *Candidate) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Candidate) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *Candidate) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 var File_api_rpc_linker_proto protoreflect.FileDescriptor
 
 const file_api_rpc_linker_proto_rawDesc = "" +
 	"\n" +
-	"\x14api/rpc/linker.proto\x12\flinkfleet.v1\"\xfb\x01\n" +
+	"\x14api/rpc/linker.proto\x12\flinkfleet.v1\"\xca\x02\n" +
 	"\vLinkRequest\x124\n" +
 	"\tdocuments\x18\x01 \x03(\v2\x16.linkfleet.v1.DocumentR\tdocuments\x12!\n" +
 	"\tthreshold\x18\x02 \x01(\x01H\x00R\tthreshold\x88\x01\x01\x122\n" +
@@ -656,7 +767,11 @@ const file_api_rpc_linker_proto_rawDesc = "" +
 	"candidates\x12\x10\n" +
 	"\x03nil\x18\x05 \x01(\bR\x03nil\x12\x1f\n" +
 	"\vdetect_only\x18\x06 \x01(\bR\n" +
-	"detectOnlyB\f\n" +
+	"detectOnly\x12\x14\n" +
+	"\x05types\x18\a \x03(\tR\x05types\x12\x18\n" +
+	"\apartial\x18\b \x01(\bR\apartial\x12\x1d\n" +
+	"\n" +
+	"bare_names\x18\t \x01(\bR\tbareNamesB\f\n" +
 	"\n" +
 	"_threshold\"u\n" +
 	"\bDocument\x12\x0e\n" +
@@ -665,21 +780,24 @@ const file_api_rpc_linker_proto_rawDesc = "" +
 	"\x04lang\x18\x03 \x01(\tR\x04lang\x121\n" +
 	"\x05given\x18\x04 \x01(\v2\x1b.linkfleet.v1.GivenMentionsR\x05given\"G\n" +
 	"\rGivenMentions\x126\n" +
-	"\bmentions\x18\x01 \x03(\v2\x1a.linkfleet.v1.GivenMentionR\bmentions\"j\n" +
+	"\bmentions\x18\x01 \x03(\v2\x1a.linkfleet.v1.GivenMentionR\bmentions\"\x8f\x01\n" +
 	"\fGivenMention\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x12\n" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x1e\n" +
 	"\n" +
 	"candidates\x18\x04 \x03(\tR\n" +
-	"candidates\"f\n" +
+	"candidates\x12#\n" +
+	"\rno_candidates\x18\x05 \x01(\bR\fnoCandidates\"\xab\x01\n" +
 	"\fLinkResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\tR\brevision\x12:\n" +
-	"\tdocuments\x18\x02 \x03(\v2\x1c.linkfleet.v1.LinkedDocumentR\tdocuments\"o\n" +
+	"\tdocuments\x18\x02 \x03(\v2\x1c.linkfleet.v1.LinkedDocumentR\tdocuments\x12\x1c\n" +
+	"\tthreshold\x18\x03 \x01(\x01R\tthreshold\x12%\n" +
+	"\x0emissing_shards\x18\x04 \x03(\x05R\rmissingShards\"o\n" +
 	"\x0eLinkedDocument\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
 	"\bmentions\x18\x02 \x03(\v2\x15.linkfleet.v1.MentionR\bmentions\x12\x1a\n" +
-	"\bdegraded\x18\x03 \x03(\tR\bdegraded\"\x91\x02\n" +
+	"\bdegraded\x18\x03 \x03(\tR\bdegraded\"\xef\x02\n" +
 	"\aMention\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x12\n" +
@@ -691,20 +809,32 @@ const file_api_rpc_linker_proto_rawDesc = "" +
 	"\rmention_score\x18\b \x01(\x01R\fmentionScore\x127\n" +
 	"\n" +
 	"candidates\x18\t \x03(\v2\x17.linkfleet.v1.CandidateR\n" +
-	"candidatesB\t\n" +
-	"\a_entity\"i\n" +
+	"candidates\x12\x14\n" +
+	"\x05types\x18\n" +
+	" \x03(\tR\x05types\x12\x10\n" +
+	"\x03url\x18\v \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\f \x01(\tR\x05title\x12\x1e\n" +
+	"\n" +
+	"popularity\x18\r \x01(\x01R\n" +
+	"popularityB\t\n" +
+	"\a_entity\"\xb3\x01\n" +
 	"\tCandidate\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x14\n" +
 	"\x05score\x18\x03 \x01(\x01R\x05score\x12\x18\n" +
-	"\asources\x18\x04 \x03(\tR\asources*V\n" +
+	"\asources\x18\x04 \x03(\tR\asources\x12 \n" +
+	"\vdescription\x18\x05 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05types\x18\x06 \x03(\tR\x05types\x12\x10\n" +
+	"\x03url\x18\a \x01(\tR\x03url*V\n" +
 	"\n" +
 	"OffsetUnit\x12\x1b\n" +
 	"\x17OFFSET_UNIT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OFFSET_UNIT_UTF8\x10\x01\x12\x15\n" +
-	"\x11OFFSET_UNIT_UTF16\x10\x022G\n" +
+	"\x11OFFSET_UNIT_UTF16\x10\x022\x90\x01\n" +
 	"\x06Linker\x12=\n" +
-	"\x04Link\x12\x19.linkfleet.v1.LinkRequest\x1a\x1a.linkfleet.v1.LinkResponseB(Z&github.com/linkfleet/linkfleet/api/rpcb\x06proto3"
+	"\x04Link\x12\x19.linkfleet.v1.LinkRequest\x1a\x1a.linkfleet.v1.LinkResponse\x12G\n" +
+	"\n" +
+	"LinkStream\x12\x19.linkfleet.v1.LinkRequest\x1a\x1a.linkfleet.v1.LinkResponse(\x010\x01B(Z&github.com/linkfleet/linkfleet/api/rpcb\x06proto3"
 
 var (
 	file_api_rpc_linker_proto_rawDescOnce sync.Once
@@ -740,9 +870,11 @@ var file_api_rpc_linker_proto_depIdxs = []int32{
 	7, // 5: linkfleet.v1.LinkedDocument.mentions:type_name -> linkfleet.v1.Mention
 	8, // 6: linkfleet.v1.Mention.candidates:type_name -> linkfleet.v1.Candidate
 	1, // 7: linkfleet.v1.Linker.Link:input_type -> linkfleet.v1.LinkRequest
-	5, // 8: linkfleet.v1.Linker.Link:output_type -> linkfleet.v1.LinkResponse
-	8, // [8:9] is the sub-list for method output_type
-	7, // [7:8] is the sub-list for method input_type
+	1, // 8: linkfleet.v1.Linker.LinkStream:input_type -> linkfleet.v1.LinkRequest
+	5, // 9: linkfleet.v1.Linker.Link:output_type -> linkfleet.v1.LinkResponse
+	5, // 10: linkfleet.v1.Linker.LinkStream:output_type -> linkfleet.v1.LinkResponse
+	9, // [9:11] is the sub-list for method output_type
+	7, // [7:9] is the sub-list for method input_type
 	7, // [7:7] is the sub-list for extension type_name
 	7, // [7:7] is the sub-list for extension extendee
 	0, // [0:7] is the sub-list for field type_name

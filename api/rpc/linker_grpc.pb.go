@@ -21,7 +21,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Linker_Link_FullMethodName = "/linkfleet.v1.Linker/Link"
+	Linker_Link_FullMethodName       = "/linkfleet.v1.Linker/Link"
+	Linker_LinkStream_FullMethodName = "/linkfleet.v1.Linker/LinkStream"
 )
 
 // LinkerClient is the client API for Linker service.
@@ -30,6 +31,8 @@ const (
 type LinkerClient interface {
 	// Link finds the names in each document and links them to entities.
 	Link(ctx context.Context, in *LinkRequest, opts ...grpc.CallOption) (*LinkResponse, error)
+	// LinkStream answers each request as Link does, in order. The first error ends the stream.
+	LinkStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LinkRequest, LinkResponse], error)
 }
 
 type linkerClient struct {
@@ -50,12 +53,27 @@ func (c *linkerClient) Link(ctx context.Context, in *LinkRequest, opts ...grpc.C
 	return out, nil
 }
 
+func (c *linkerClient) LinkStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[LinkRequest, LinkResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Linker_ServiceDesc.Streams[0], Linker_LinkStream_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[LinkRequest, LinkResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Linker_LinkStreamClient = grpc.BidiStreamingClient[LinkRequest, LinkResponse]
+
 // LinkerServer is the server API for Linker service.
 // All implementations must embed UnimplementedLinkerServer
 // for forward compatibility.
 type LinkerServer interface {
 	// Link finds the names in each document and links them to entities.
 	Link(context.Context, *LinkRequest) (*LinkResponse, error)
+	// LinkStream answers each request as Link does, in order. The first error ends the stream.
+	LinkStream(grpc.BidiStreamingServer[LinkRequest, LinkResponse]) error
 	mustEmbedUnimplementedLinkerServer()
 }
 
@@ -68,6 +86,9 @@ type UnimplementedLinkerServer struct{}
 
 func (UnimplementedLinkerServer) Link(context.Context, *LinkRequest) (*LinkResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Link not implemented")
+}
+func (UnimplementedLinkerServer) LinkStream(grpc.BidiStreamingServer[LinkRequest, LinkResponse]) error {
+	return status.Error(codes.Unimplemented, "method LinkStream not implemented")
 }
 func (UnimplementedLinkerServer) mustEmbedUnimplementedLinkerServer() {}
 func (UnimplementedLinkerServer) testEmbeddedByValue()                {}
@@ -108,6 +129,13 @@ func _Linker_Link_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Linker_LinkStream_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(LinkerServer).LinkStream(&grpc.GenericServerStream[LinkRequest, LinkResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Linker_LinkStreamServer = grpc.BidiStreamingServer[LinkRequest, LinkResponse]
+
 // Linker_ServiceDesc is the grpc.ServiceDesc for Linker service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +148,13 @@ var Linker_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _Linker_Link_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "LinkStream",
+			Handler:       _Linker_LinkStream_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "api/rpc/linker.proto",
 }

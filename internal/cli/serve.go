@@ -23,7 +23,7 @@ func serveCommand() *cobra.Command {
 	}
 	pipeline.register(command)
 	pipeline.registerThreshold(command)
-	listen := listenFlags(command)
+	listen, public := listenFlags(command), apiFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		p, err := pipeline.open(command)
 		if err != nil {
@@ -33,7 +33,11 @@ func serveCommand() *cobra.Command {
 		if err := p.Check(command.Context()); err != nil {
 			return err
 		}
-		return servePipeline(command.Context(), p, *listen)
+		s, err := public.newServer(command.Context(), *listen, api.Local(p))
+		if err != nil {
+			return err
+		}
+		return runOn(command.Context(), s, p.Device)
 	}
 	command.AddCommand(serveRouterCommand(), serveEncoderCommand(), serveShardCommand())
 	return command
@@ -48,13 +52,16 @@ func listenFlags(command *cobra.Command) *server.Options {
 	return &options
 }
 
-func servePipeline(ctx context.Context, p *router.Pipeline, options server.Options) error {
-	s := server.New(options, router.MaxRequestBytes)
-	s.Report(api.Register(s.HTTP, s.GRPC, p))
-	if p.Device == nil {
-		return s.Run(ctx)
-	}
-	return runOn(ctx, s, p.Device)
+// publicAPI says who may use the API.
+type publicAPI struct{}
+
+func apiFlags(*cobra.Command) *publicAPI { return &publicAPI{} }
+
+// newServer makes a server with every face of a linker.
+func (*publicAPI) newServer(_ context.Context, listen server.Options, linker api.Linker) (*server.Server, error) {
+	s := server.New(listen, router.MaxRequestBytes)
+	s.Report(api.Register(s.HTTP, s.GRPC, linker))
+	return s, nil
 }
 
 // runOn serves until ctx ends or the device fails, which only a new process can mend.

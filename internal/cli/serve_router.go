@@ -14,6 +14,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/progress"
 	"github.com/linkfleet/linkfleet/internal/server"
 	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/api"
 	"github.com/linkfleet/linkfleet/router/outside"
 	"github.com/linkfleet/linkfleet/worker"
 )
@@ -23,6 +24,7 @@ func serveRouterCommand() *cobra.Command {
 	var encoderTarget, peers string
 	var shardTargets []string
 	var hold time.Duration
+	var public *publicAPI
 	command := role(&cobra.Command{
 		Use:     "router --index DIR --encoder TARGET --shard TARGET...",
 		Short:   "Serve the API from encoders and shards in other processes",
@@ -58,8 +60,13 @@ func serveRouterCommand() *cobra.Command {
 				return err
 			}
 		}
-		return servePipeline(ctx, p, listen)
+		s, err := public.newServer(ctx, listen, api.Local(p))
+		if err != nil {
+			return err
+		}
+		return s.Run(ctx)
 	})
+	public = apiFlags(command)
 	pipeline.registerRouter(command)
 	pipeline.registerThreshold(command)
 	command.Flags().DurationVar(&hold, "hold", 0, "how long a request waits for a worker that has no replica")

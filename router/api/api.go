@@ -15,7 +15,6 @@ import (
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/load"
-	"github.com/linkfleet/linkfleet/router"
 )
 
 // maxRequests is how many requests may be under way. More would only wait, and hold memory.
@@ -23,17 +22,26 @@ const maxRequests = 256
 
 // service is what the faces share.
 type service struct {
-	pipeline *router.Pipeline
+	linker   Linker
 	slots    chan struct{}
 	requests *load.Meter
 }
 
 // Register serves a pipeline on both protocols, and returns a way to read its load.
-func Register(mux *http.ServeMux, server *grpc.Server, pipeline *router.Pipeline) func() load.Report {
-	s := &service{pipeline, make(chan struct{}, maxRequests), load.NewMeter(maxRequests)}
+func Register(mux *http.ServeMux, server *grpc.Server, linker Linker) func() load.Report {
+	s := newService(linker)
 	mux.HandleFunc("POST /v1/link", s.serveLink)
 	rpc.RegisterLinkerServer(server, grpcFace{service: s})
 	return s.load
+}
+
+// RegisterFleet serves a linker to other routers. It asks for no token, so the server must require a client certificate.
+func RegisterFleet(server *grpc.Server, linker Linker) {
+	rpc.RegisterLinkerServer(server, grpcFace{service: newService(linker)})
+}
+
+func newService(linker Linker) *service {
+	return &service{linker, make(chan struct{}, maxRequests), load.NewMeter(maxRequests)}
 }
 
 // load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.

@@ -18,9 +18,9 @@ import (
 
 func TestMain(m *testing.M) { testindex.Main(m) }
 
-func newService(t *testing.T) *service {
+func testService(t *testing.T) *service {
 	t.Helper()
-	return &service{testindex.Open(t, testindex.Example(t, 1), router.Settings{}), make(chan struct{}, 1), load.NewMeter(1)}
+	return &service{Local(testindex.Open(t, testindex.Example(t, 1), router.Settings{})), make(chan struct{}, 1), load.NewMeter(1)}
 }
 
 func post(t *testing.T, s *service, body string) *httptest.ResponseRecorder {
@@ -31,7 +31,7 @@ func post(t *testing.T, s *service, body string) *httptest.ResponseRecorder {
 }
 
 func TestBothFacesGiveTheSameAlignedAnswers(t *testing.T) {
-	s := newService(t)
+	s := testService(t)
 	response := post(t, s, `{"offsets":"utf16","documents":[{"text":""},{"id":"b","text":"🎉 We love Lisbon."},{"text":"Lisbon","mentions":[]}]}`)
 	var overHTTP struct {
 		Revision  string
@@ -47,7 +47,7 @@ func TestBothFacesGiveTheSameAlignedAnswers(t *testing.T) {
 		t.Fatalf("error %v; revisions %q and %q", err, overGRPC.GetRevision(), overHTTP.Revision)
 	}
 	for i, d := range overHTTP.Documents {
-		if want := overGRPC.GetDocuments()[i].String(); toProto(d).String() != want || len(d.Mentions) != i%2 {
+		if want := overGRPC.GetDocuments()[i].String(); linkedToProto(d).String() != want || len(d.Mentions) != i%2 {
 			t.Errorf("document %d: HTTP gave %+v and gRPC %s", i, d, want)
 		}
 	}
@@ -57,7 +57,7 @@ func TestBothFacesGiveTheSameAlignedAnswers(t *testing.T) {
 }
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
-	s := newService(t)
+	s := testService(t)
 	for body, want := range map[string]string{
 		``:                                      `one JSON object with \"documents\"`,
 		`{"documents":[}`:                       "malformed JSON at byte 15",
@@ -88,7 +88,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 }
 
 func TestOverloadIsRefusedAtOnce(t *testing.T) {
-	s := newService(t)
+	s := testService(t)
 	s.slots <- struct{}{}
 	if response := post(t, s, `{"documents":[]}`); response.Code != http.StatusTooManyRequests || response.Header().Get("Retry-After") == "" {
 		t.Errorf("got %d %v, want 429 with Retry-After", response.Code, response.Header())

@@ -29,15 +29,12 @@ func (s *service) serveLink(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, err)
 		return
 	}
-	linked, err := s.pipeline.LinkAll(r.Context(), documents, options)
+	answer, err := s.linker.Link(r.Context(), documents, options)
 	if err != nil {
 		writeProblem(w, err)
 		return
 	}
-	writeJSON(w, http.StatusOK, "application/json", struct {
-		Revision  string          `json:"revision"`
-		Documents []router.Linked `json:"documents"`
-	}{s.pipeline.Revision(), linked})
+	writeJSON(w, http.StatusOK, "application/json", answer)
 }
 
 func readRequest(w http.ResponseWriter, r *http.Request) (documents []router.Document, options router.Options, err error) {

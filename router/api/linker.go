@@ -1,0 +1,64 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/linkfleet/linkfleet/router"
+)
+
+// Linker answers whole requests. A face makes one call for each of its own, so one revision answers it.
+type Linker interface {
+	Link(ctx context.Context, documents []router.Document, options router.Options) (Answer, error)
+}
+
+// Answer has a request's documents, in their order.
+type Answer struct {
+	Revision string `json:"revision"`
+	// Threshold is the request's, or else the revision's.
+	Threshold float64         `json:"threshold"`
+	Documents []router.Linked `json:"documents"`
+	// MissingShards are those that a partial answer lacks.
+	MissingShards []int `json:"missingShards,omitempty"`
+}
+
+// Local links with a pipeline of this process.
+func Local(pipeline *router.Pipeline) Linker { return local{pipeline} }
+
+type local struct{ pipeline *router.Pipeline }
+
+func (l local) Link(ctx context.Context, documents []router.Document, options router.Options) (Answer, error) {
+	link := l.pipeline.LinkAll
+	if options.BareNames {
+		link = l.linkNames
+	}
+	linked, err := link(ctx, documents, options)
+	if err != nil {
+		return Answer{}, err
+	}
+	if len(options.Types) > 0 {
+		for i := range linked {
+			linked[i].Mentions = keepTypes(linked[i].Mentions, options.Types, documents[i].Mentions != nil || options.BareNames)
+		}
+	}
+	return Answer{Revision: l.pipeline.Revision(), Threshold: *cmp.Or(options.Threshold, new(l.pipeline.Threshold())), Documents: linked}, nil
+}
+
+// keepTypes drops the links to entities of other types. A given span stays, with no entity.
+func keepTypes(links []router.Link, wanted []string, given bool) []router.Link {
+	kept := links[:0]
+	for _, link := range links {
+		if HasType(link.Types, wanted) {
+			kept = append(kept, link)
+		} else if given {
+			kept = append(kept, router.Link{Start: link.Start, End: link.End, Text: link.Text, Score: link.Score, Candidates: link.Candidates})
+		}
+	}
+	return kept
+}
+
+// HasType reports whether any of an entity's types is wanted.
+func HasType(types, wanted []string) bool {
+	return slices.ContainsFunc(types, func(t string) bool { return slices.Contains(wanted, t) })
+}

@@ -1,0 +1,55 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"unicode/utf8"
+
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/router"
+)
+
+// linkNames answers each text with one link over all of it, from the ranker of names that have no context.
+func (l local) linkNames(ctx context.Context, documents []router.Document, options router.Options) ([]router.Linked, error) {
+	if err := router.CheckRequest(documents, options); err != nil {
+		return nil, err
+	}
+	byLanguage := map[string][]int{}
+	for i, d := range documents {
+		if d.Mentions != nil || utf8.RuneCountInString(d.Text) > router.MaxSpanCharacters {
+			return nil, fault.Input("documents[%d]: a bare name has no mentions, and at most %d characters; send only the name", i, router.MaxSpanCharacters)
+		}
+		byLanguage[d.Lang] = append(byLanguage[d.Lang], i)
+	}
+	linked, threshold := make([]router.Linked, len(documents)), *cmp.Or(options.Threshold, new(l.pipeline.Threshold()))
+	for lang, places := range byLanguage {
+		names := make([]string, len(places))
+		for i, place := range places {
+			names[i] = documents[place].Text
+		}
+		listings, err := l.pipeline.Candidates(ctx, names, router.NameOptions{Lang: lang, K: max(options.Candidates, 1)})
+		if err != nil {
+			return nil, err
+		}
+		for i, listing := range listings {
+			link := linkOf(listing, threshold, options)
+			linked[places[i]] = router.Linked{ID: documents[places[i]].ID, Mentions: []router.Link{link}, Degraded: listing.Degraded}
+		}
+	}
+	return linked, nil
+}
+
+func linkOf(listing router.Listing, threshold float64, options router.Options) router.Link {
+	link := router.Link{End: router.NewRuler(listing.Name, options.Offsets).Len(), Text: listing.Name}
+	if len(listing.Candidates) == 0 {
+		return link
+	}
+	best := listing.Candidates[0]
+	if link.Score = best.Score; best.Score >= threshold {
+		link.Entity, link.Label, link.Sources = &best.Entity, best.Label, best.Sources
+	}
+	if options.Candidates > 0 {
+		link.Candidates = listing.Candidates
+	}
+	return link
+}
