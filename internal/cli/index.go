@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/indexer"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/store"
 )
 
 func indexCommand() *cobra.Command {
-	return group("index", "Build and inspect indexes", buildCommand(), importIndexCommand(), inspectCommand(), prepareCommand(), encodeCommand(), finalizeCommand())
+	return group("index", "Build and inspect indexes", buildCommand(), importIndexCommand(), inspectCommand(), verifyCommand(), deleteCommand(),
+		prepareCommand(), encodeCommand(), finalizeCommand())
 }
 
 func buildCommand() *cobra.Command {
@@ -66,21 +66,6 @@ func outFlag(command *cobra.Command, out *string) *cobra.Command {
 func indexFlag(command *cobra.Command, location *string) *cobra.Command {
 	command.Flags().StringVar(location, "index", "", "the index's folder or bucket URL")
 	return required(command, "index")
-}
-
-func inspectCommand() *cobra.Command {
-	var location string
-	return indexFlag(reporting(&cobra.Command{
-		Use:     "inspect --index DIR",
-		Short:   "Show an index's digest, size and memory needs",
-		Example: "  linkfleet index inspect --index index",
-	}, func(ctx context.Context) (any, error) {
-		opened, err := index.Open(ctx, location)
-		if err != nil {
-			return nil, err
-		}
-		return summarize(&opened.Manifest), opened.Close()
-	}), &location)
 }
 
 func prepareCommand() *cobra.Command {
@@ -161,27 +146,4 @@ func reporting(command *cobra.Command, run func(context.Context) (any, error)) *
 		return err
 	}
 	return command
-}
-
-type summary struct {
-	Digest             string `json:"digest,omitempty"`
-	ModelDigest        string `json:"modelDigest,omitempty"`
-	Entities           int    `json:"entities"`
-	Shards             int    `json:"shards"`
-	ShardMemoryBytes   int64  `json:"shardMemoryBytes,omitempty"`
-	EncoderMemoryBytes int64  `json:"encoderMemoryBytes,omitempty"`
-	RouterMemoryBytes  int64  `json:"routerMemoryBytes,omitempty"`
-	ShardGPUBytes      int64  `json:"shardGPUBytes,omitempty"`
-	EncoderGPUBytes    int64  `json:"encoderGPUBytes,omitempty"`
-}
-
-func summarize(m *index.Manifest) (s summary) {
-	if m == nil {
-		return s
-	}
-	s = summary{m.Digest(), m.ModelDigest, m.Entities, len(m.Shards), 0, m.EncoderMemoryBytes, m.RouterMemoryBytes, 0, m.Files.EncoderGPUBytes()}
-	for i, shard := range m.Shards {
-		s.ShardMemoryBytes, s.ShardGPUBytes = max(s.ShardMemoryBytes, shard.MemoryBytes), max(s.ShardGPUBytes, m.ShardGPUBytes(i))
-	}
-	return s
 }
