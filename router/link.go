@@ -53,10 +53,13 @@ func (p *Pipeline) Link(ctx context.Context, d Document, options Options) (Linke
 		linked.Mentions = ResolveOverlaps(linked.Mentions)
 	}
 	ruler := NewRuler(d.Text, options.Offsets)
-	for i, link := range linked.Mentions {
-		linked.Mentions[i].Start, linked.Mentions[i].End = ruler.Offset(link.Start), ruler.Offset(link.End)
+	returned := finalists{}
+	for i := range linked.Mentions {
+		link := &linked.Mentions[i]
+		link.Start, link.End = ruler.Offset(link.Start), ruler.Offset(link.End)
+		returned.addLink(link)
 	}
-	return linked, nil
+	return linked, returned.describe(ctx, p.finder.Searcher)
 }
 
 // likelyName is the least mention score of a span that is returned without an entity.
@@ -111,6 +114,7 @@ func (p *Pipeline) decide(m *candidates.Mention, options Options) Link {
 		}
 		if link.Score = rounded(scale * best.Score); link.Score >= *options.Threshold {
 			link.Entity, link.Label, link.Sources = new(best.Entity), best.GetLabel(), best.Sources.Names()
+			link.Popularity = float64(best.GetPopularity())
 		}
 		if k := cmp.Or(options.Candidates, len(m.Only)); k > 0 {
 			link.Candidates = list(m, k, scale)

@@ -25,6 +25,10 @@ type Candidate struct {
 	Label   string   `json:"label"`
 	Score   float64  `json:"score"`
 	Sources []string `json:"sources"`
+
+	Description string   `json:"description,omitempty"`
+	Types       []string `json:"types,omitempty"`
+	URL         string   `json:"url,omitempty"`
 }
 
 // CheckK refuses a number of candidates that cannot be listed.
@@ -50,17 +54,19 @@ func (p *Pipeline) Candidates(ctx context.Context, bare []string, options NameOp
 		return nil, err
 	}
 	listings := make([]Listing, len(bare))
+	listed := finalists{}
 	for i, m := range examination.Mentions {
 		listings[i] = Listing{bare[i], list(m, options.K, 1), examination.Degraded}
+		listed.addCandidates(listings[i].Candidates)
 	}
-	return listings, nil
+	return listings, listed.describe(ctx, p.finder.Searcher)
 }
 
 // list words a ranked mention's first k candidates, with their scores scaled.
 func list(m *candidates.Mention, k int, scale float32) []Candidate {
 	listed := make([]Candidate, min(k, len(m.Candidates)))
 	for i, c := range m.Candidates[:len(listed)] {
-		listed[i] = Candidate{c.Entity, c.GetLabel(), rounded(scale * c.Score), c.Sources.Names()}
+		listed[i] = Candidate{Entity: c.Entity, Label: c.GetLabel(), Score: rounded(scale * c.Score), Sources: c.Sources.Names()}
 	}
 	return listed
 }

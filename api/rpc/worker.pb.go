@@ -726,7 +726,7 @@ func (x *CompareRequest) GetProbes() []*Probe {
 	return nil
 }
 
-// Probe is a mention and its candidates.
+// Probe is a mention and its candidates. One with no vectors asks for its entities' details instead.
 type Probe struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Vector []float32              `protobuf:"fixed32,1,rep,packed,name=vector,proto3" json:"vector,omitempty"`
@@ -911,7 +911,9 @@ type Match struct {
 	// In an imported index, the entity's vector, if it is the probe's best in this shard.
 	Vector []float32 `protobuf:"fixed32,8,rep,packed,name=vector,proto3" json:"vector,omitempty"`
 	// The direction of the entity's label and description together, as a signed byte for each dimension.
-	About         []byte `protobuf:"bytes,9,opt,name=about,proto3" json:"about,omitempty"`
+	About []byte `protobuf:"bytes,9,opt,name=about,proto3" json:"about,omitempty"`
+	// Only for a probe with no vectors.
+	Details       *Details `protobuf:"bytes,10,opt,name=details,proto3" json:"details,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1009,6 +1011,83 @@ func (x *Match) GetAbout() []byte {
 	return nil
 }
 
+func (x *Match) GetDetails() *Details {
+	if x != nil {
+		return x.Details
+	}
+	return nil
+}
+
+// Details play no part in ranking, so a router asks only for those of the entities that it returns.
+type Details struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Description string                 `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Types       []string               `protobuf:"bytes,2,rep,name=types,proto3" json:"types,omitempty"`
+	Url         string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	// Of the entity's article in the English Wikipedia.
+	Title         string `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Details) Reset() {
+	*x = Details{}
+	mi := &file_api_rpc_worker_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Details) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Details) ProtoMessage() {}
+
+func (x *Details) ProtoReflect() protoreflect.Message {
+	mi := &file_api_rpc_worker_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Details.ProtoReflect.Descriptor instead.
+func (*Details) Descriptor() ([]byte, []int) {
+	return file_api_rpc_worker_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Details) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Details) GetTypes() []string {
+	if x != nil {
+		return x.Types
+	}
+	return nil
+}
+
+func (x *Details) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Details) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
 var File_api_rpc_worker_proto protoreflect.FileDescriptor
 
 const file_api_rpc_worker_proto_rawDesc = "" +
@@ -1065,7 +1144,7 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"\x0fCompareResponse\x12/\n" +
 	"\aresults\x18\x01 \x03(\v2\x15.linkfleet.v1.MatchesR\aresults\"8\n" +
 	"\aMatches\x12-\n" +
-	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xf5\x01\n" +
+	"\amatches\x18\x01 \x03(\v2\x13.linkfleet.v1.MatchR\amatches\"\xa6\x02\n" +
 	"\x05Match\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\tR\x05label\x12\x1e\n" +
@@ -1078,7 +1157,14 @@ const file_api_rpc_worker_proto_rawDesc = "" +
 	"nameCosine\x12\x14\n" +
 	"\x05names\x18\a \x03(\tR\x05names\x12\x16\n" +
 	"\x06vector\x18\b \x03(\x02R\x06vector\x12\x14\n" +
-	"\x05about\x18\t \x01(\fR\x05about*C\n" +
+	"\x05about\x18\t \x01(\fR\x05about\x12/\n" +
+	"\adetails\x18\n" +
+	" \x01(\v2\x15.linkfleet.v1.DetailsR\adetails\"i\n" +
+	"\aDetails\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05types\x18\x02 \x03(\tR\x05types\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\x12\x14\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title*C\n" +
 	"\x05Space\x12\x15\n" +
 	"\x11SPACE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSPACE_ENTITIES\x10\x01\x12\x0f\n" +
@@ -1103,7 +1189,7 @@ func file_api_rpc_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_api_rpc_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_api_rpc_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_api_rpc_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_api_rpc_worker_proto_goTypes = []any{
 	(Space)(0),              // 0: linkfleet.v1.Space
 	(*ReadRequest)(nil),     // 1: linkfleet.v1.ReadRequest
@@ -1121,6 +1207,7 @@ var file_api_rpc_worker_proto_goTypes = []any{
 	(*CompareResponse)(nil), // 13: linkfleet.v1.CompareResponse
 	(*Matches)(nil),         // 14: linkfleet.v1.Matches
 	(*Match)(nil),           // 15: linkfleet.v1.Match
+	(*Details)(nil),         // 16: linkfleet.v1.Details
 }
 var file_api_rpc_worker_proto_depIdxs = []int32{
 	2,  // 0: linkfleet.v1.ReadRequest.hints:type_name -> linkfleet.v1.Hint
@@ -1132,19 +1219,20 @@ var file_api_rpc_worker_proto_depIdxs = []int32{
 	12, // 6: linkfleet.v1.CompareRequest.probes:type_name -> linkfleet.v1.Probe
 	14, // 7: linkfleet.v1.CompareResponse.results:type_name -> linkfleet.v1.Matches
 	15, // 8: linkfleet.v1.Matches.matches:type_name -> linkfleet.v1.Match
-	1,  // 9: linkfleet.v1.Encoder.Read:input_type -> linkfleet.v1.ReadRequest
-	5,  // 10: linkfleet.v1.Encoder.Embed:input_type -> linkfleet.v1.EmbedRequest
-	8,  // 11: linkfleet.v1.Shard.Search:input_type -> linkfleet.v1.SearchRequest
-	11, // 12: linkfleet.v1.Shard.Compare:input_type -> linkfleet.v1.CompareRequest
-	3,  // 13: linkfleet.v1.Encoder.Read:output_type -> linkfleet.v1.ReadResponse
-	6,  // 14: linkfleet.v1.Encoder.Embed:output_type -> linkfleet.v1.EmbedResponse
-	9,  // 15: linkfleet.v1.Shard.Search:output_type -> linkfleet.v1.SearchResponse
-	13, // 16: linkfleet.v1.Shard.Compare:output_type -> linkfleet.v1.CompareResponse
-	13, // [13:17] is the sub-list for method output_type
-	9,  // [9:13] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	16, // 9: linkfleet.v1.Match.details:type_name -> linkfleet.v1.Details
+	1,  // 10: linkfleet.v1.Encoder.Read:input_type -> linkfleet.v1.ReadRequest
+	5,  // 11: linkfleet.v1.Encoder.Embed:input_type -> linkfleet.v1.EmbedRequest
+	8,  // 12: linkfleet.v1.Shard.Search:input_type -> linkfleet.v1.SearchRequest
+	11, // 13: linkfleet.v1.Shard.Compare:input_type -> linkfleet.v1.CompareRequest
+	3,  // 14: linkfleet.v1.Encoder.Read:output_type -> linkfleet.v1.ReadResponse
+	6,  // 15: linkfleet.v1.Encoder.Embed:output_type -> linkfleet.v1.EmbedResponse
+	9,  // 16: linkfleet.v1.Shard.Search:output_type -> linkfleet.v1.SearchResponse
+	13, // 17: linkfleet.v1.Shard.Compare:output_type -> linkfleet.v1.CompareResponse
+	14, // [14:18] is the sub-list for method output_type
+	10, // [10:14] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_api_rpc_worker_proto_init() }
@@ -1158,7 +1246,7 @@ func file_api_rpc_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_api_rpc_worker_proto_rawDesc), len(file_api_rpc_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -4,6 +4,7 @@ package entitytable
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"math"
 	"sort"
@@ -22,9 +23,11 @@ type Table struct {
 
 // columns has one value for each entity, except where it says otherwise.
 type columns struct {
-	ids, labels, descriptions texts
-	popularity                []byte
-	vectors, abouts           []byte
+	ids, labels         texts
+	popularity, digests []byte
+	vectors             []byte
+	// details are JSON. An entity that has none, or no description, takes no room in these two.
+	details, abouts texts
 	// firstNames has the number of each entity's first name, and then the count of names.
 	firstNames offsets
 	// These have one value for each name.
@@ -45,11 +48,11 @@ func (t *Table) layout() []column {
 	layout := []column{
 		{"popularity", "F32", &t.popularity, 4, nil},
 		{"vectors", "I8", &t.vectors, 1, &t.Dim},
-		{"abouts", "I8", &t.abouts, 1, &t.Dim},
+		{"digests", "U64", &t.digests, 8, nil},
 		{"first_names", "U64", (*[]byte)(&t.firstNames), 8, nil},
 		{"name_vectors", "I8", &t.nameVectors, 1, &t.NameDim},
 	}
-	for name, column := range map[string]*texts{"ids": &t.ids, "labels": &t.labels, "descriptions": &t.descriptions, "names": &t.names} {
+	for name, column := range map[string]*texts{"ids": &t.ids, "labels": &t.labels, "details": &t.details, "abouts": &t.abouts, "names": &t.names} {
 		layout = append(layout, column.layout(name)...)
 	}
 	return layout
@@ -94,8 +97,27 @@ func (t *Table) ID(row int) string { return string(t.ids.at(row)) }
 // Label is an entity's main name.
 func (t *Table) Label(row int) string { return string(t.labels.at(row)) }
 
-// Description is an entity's description, or "".
-func (t *Table) Description(row int) string { return string(t.descriptions.at(row)) }
+// Details are an entity's details.
+func (t *Table) Details(row int) (details Details) {
+	if stored := t.details.at(row); len(stored) > 0 {
+		_ = json.Unmarshal(stored, &details) // Only a damaged file fails, and files are verified.
+	}
+	return details
+}
+
+// Digest stands for all that the KB said of an entity.
+func (t *Table) Digest(row int) uint64 { return binary.LittleEndian.Uint64(t.digests[8*row:]) }
+
+// Entity is a row as it was written.
+func (t *Table) Entity(row int) Entity {
+	entity := Entity{ID: t.ID(row), Label: t.Label(row), Details: t.Details(row), Popularity: t.Popularity(row), Digest: t.Digest(row)}
+	first := t.firstNames.at(row)
+	entity.Names = make([]string, t.firstNames.at(row+1)-first)
+	for i := range entity.Names {
+		entity.Names[i] = t.Name(first + i)
+	}
+	return entity
+}
 
 // Popularity is an entity's popularity.
 func (t *Table) Popularity(row int) float32 {
@@ -106,7 +128,12 @@ func (t *Table) Popularity(row int) float32 {
 func (t *Table) Vector(row int) []byte { return linalg.Row(t.vectors, t.Dim, row) }
 
 // About is the packed vector of an entity's label and description together.
-func (t *Table) About(row int) []byte { return linalg.Row(t.abouts, t.Dim, row) }
+func (t *Table) About(row int) []byte {
+	if about := t.abouts.at(row); len(about) > 0 {
+		return about
+	}
+	return t.Vector(row)
+}
 
 // NameVectors returns an entity's packed name vectors, and the number of the first.
 func (t *Table) NameVectors(row int) (packed []byte, first int) {

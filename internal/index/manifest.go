@@ -34,9 +34,17 @@ const (
 	EntityTable = "entities.safetensors"
 	EntityIndex = "entities.faiss"
 	NameIndex   = "names.faiss"
+	// NameSample is a JSON array of Sampled.
+	NameSample = "sample.json"
 	// ImportedVectors is there only if Manifest.Imported is set.
 	ImportedVectors = "imported.f32"
 )
+
+// Sampled is one of a few entities with which a shard can be checked without its table.
+type Sampled struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+}
 
 // ShardFolder is the folder of the i-th shard.
 func ShardFolder(i int) string { return fmt.Sprintf("shards/%d/", i) }

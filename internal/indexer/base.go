@@ -49,7 +49,7 @@ func (b *base) reuse(ctx context.Context, row entitytable.Entity, label, about [
 		return false, err
 	}
 	at, found := table.Find(row.ID)
-	if !found || table.Label(at) != row.Label || table.Description(at) != row.Description {
+	if !found || table.Label(at) != row.Label || table.Details(at).Description != row.Description {
 		return false, nil
 	}
 	copy(label, table.Vector(at))

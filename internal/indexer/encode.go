@@ -2,6 +2,7 @@ package indexer
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -81,10 +82,31 @@ func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	report.Files = append(report.Files, table, search)
+	sample, err := folder.Write(ctx, index.ShardFolder(shard)+index.NameSample, func(w io.Writer) error { return json.NewEncoder(w).Encode(sampleNames(rows)) })
+	if err != nil {
+		return err
+	}
+	report.Files = append(report.Files, table, search, sample)
 	report.Entities, report.Names = len(rows), len(vectors.Names)/names.Dim
 	report.MemoryBytes += report.Files.Size() + processBytes
 	return writeJSON(ctx, folder.Store, folder.Key(reportFile(shard)), report)
+}
+
+// sampleNames picks evenly spaced rows of those that have a label, which imported ones may not.
+func sampleNames(rows []entitytable.Entity) []index.Sampled {
+	const most = 64
+	var labelled []int
+	for i, row := range rows {
+		if row.Label != "" {
+			labelled = append(labelled, i)
+		}
+	}
+	sample := make([]index.Sampled, min(most, len(labelled)))
+	for i := range sample {
+		row := rows[labelled[i*len(labelled)/len(sample)]]
+		sample[i] = index.Sampled{ID: row.ID, Label: row.Label}
+	}
+	return sample
 }
 
 // readPart returns a shard's rows in id order, and writes its run of the lexicon.

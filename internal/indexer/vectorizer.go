@@ -73,7 +73,8 @@ func encodeNames(encoder *names.Encoder, rows []entitytable.Entity) []byte {
 
 // rowOf is an entity as a shard stores it.
 func rowOf(entity kb.Entity) entitytable.Entity {
-	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Description: entity.Description(), Popularity: float32(entity.Popularity)}
+	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Popularity: float32(entity.Popularity)}
+	row.Details = entitytable.Details{Description: entity.Description(), Types: entity.Types, URL: entity.URL, Title: entity.Sitelinks["en"]}
 	for _, name := range entity.Spellings() {
 		row.Names = append(row.Names, name.Text)
 	}
@@ -90,19 +91,24 @@ func rowOf(entity kb.Entity) entitytable.Entity {
 // vectorize embeds each row's label, and its label and description together.
 // It takes what it can from base, which may be nil.
 func (v *vectorizer) vectorize(ctx context.Context, what string, rows []entitytable.Entity, base *base) (entitytable.Vectors, error) {
-	vectors := entitytable.Vectors{Dim: v.dim, Labels: make([]byte, len(rows)*v.dim), Abouts: make([]byte, len(rows)*v.dim)}
+	vectors := entitytable.Vectors{Dim: v.dim, Labels: make([]byte, len(rows)*v.dim)}
+	described := make([]int, len(rows)+1)
+	for i, row := range rows {
+		described[i+1] = described[i] + min(len(row.Description), 1)
+	}
+	vectors.Abouts = make([]byte, described[len(rows)]*v.dim)
 	return vectors, parallel.Chunks(ctx, what, len(rows), embeddingChunk, func(ctx context.Context, from, to int) error {
 		var texts []string
 		var targets [][][]byte
 		for i := from; i < to; i++ {
-			row, label, about := rows[i], linalg.Row(vectors.Labels, v.dim, i), linalg.Row(vectors.Abouts, v.dim, i)
+			row, label, about := rows[i], linalg.Row(vectors.Labels, v.dim, i), vectors.Abouts[described[i]*v.dim:described[i+1]*v.dim]
 			reused, err := base.reuse(ctx, row, label, about)
 			switch {
 			case err != nil:
 				return err
 			case reused:
 			case row.Description == "":
-				texts, targets = append(texts, row.Label), append(targets, [][]byte{label, about})
+				texts, targets = append(texts, row.Label), append(targets, [][]byte{label})
 			default:
 				texts, targets = append(texts, row.Label, row.Label+", "+row.Description), append(targets, [][]byte{label}, [][]byte{about})
 			}

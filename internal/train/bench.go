@@ -107,7 +107,7 @@ type entity struct {
 func (b *bench) entity(id string) entity {
 	table := b.shards[index.ShardOf(id, len(b.shards))].Table()
 	if row, found := table.Find(id); found {
-		return entity{table.Vector(row), table.About(row), table.Description(row) != ""}
+		return entity{table.Vector(row), table.About(row), table.Details(row).Description != ""}
 	}
 	return entity{}
 }

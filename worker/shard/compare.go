@@ -32,6 +32,10 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		if len(probe.GetVector()) == 0 && len(probe.GetNameVector()) == 0 {
+			response.Results[i] = s.describe(probe.GetEntities())
+			continue
+		}
 		if len(probe.GetVector()) != s.table.Dim || len(probe.GetAlone())%s.table.Dim != 0 || len(probe.GetNameVector()) != s.table.NameDim {
 			return nil, status.Errorf(codes.InvalidArgument, "probe %d needs vectors of %d values and a name vector of %d", i, s.table.Dim, s.table.NameDim)
 		}
@@ -54,6 +58,19 @@ func (s *Shard) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 		response.Results[i] = &rpc.Matches{Matches: matches}
 	}
 	return response, nil
+}
+
+func (s *Shard) describe(ids []string) *rpc.Matches {
+	described := &rpc.Matches{}
+	for _, id := range ids {
+		if row, found := s.table.Find(id); found {
+			d := s.table.Details(row)
+			described.Matches = append(described.Matches, &rpc.Match{
+				Entity: id, Details: &rpc.Details{Description: d.Description, Types: d.Types, Url: d.URL, Title: d.Title},
+			})
+		}
+	}
+	return described
 }
 
 func (s *Shard) compareVectors(match *rpc.Match, probe *rpc.Probe, row int) {
