@@ -1,21 +1,23 @@
 package router
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/telemetry"
 	"github.com/linkfleet/linkfleet/worker"
 )
 
-// FanOut is the searcher of a whole index. It asks all the shards at once, and
-// fails if any does: an answer that lacks a shard would look right and be wrong.
+// FanOut is the searcher of a whole index. It asks all the shards at once. Unless
+// the caller used AllowPartial, it fails if any does: an answer that lacks a
+// shard would look right and be wrong.
 type FanOut struct {
 	IndexDigest string
 	// Shards are in order.
@@ -25,36 +27,57 @@ type FanOut struct {
 // Search implements worker.Searcher.
 func (f FanOut) Search(ctx context.Context, request *rpc.SearchRequest) (*rpc.SearchResponse, error) {
 	parts := make([]*rpc.SearchResponse, len(f.Shards))
-	err := f.each(ctx, func(ctx context.Context, i int, target *rpc.Target) (err error) {
-		parts[i], err = f.Shards[i].Search(ctx,
+	err := f.each(ctx, "search", func(ctx context.Context, i int, target *rpc.Target) error {
+		part, err := f.Shards[i].Search(ctx,
 			&rpc.SearchRequest{Target: target, Space: request.GetSpace(), Queries: request.GetQueries(), K: request.GetK()})
-		return err
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(part.GetResults(), func(n *rpc.Neighbors) bool { return len(n.GetEntities()) != len(n.GetScores()) }) {
+			return errMalformed
+		}
+		parts[i] = part
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	type hit struct {
-		entity string
-		score  float32
-	}
+	parts = slices.DeleteFunc(parts, func(part *rpc.SearchResponse) bool { return part == nil })
 	merged := &rpc.SearchResponse{Results: make([]*rpc.Neighbors, len(parts[0].GetResults()))}
-	var hits []hit
+	if slices.ContainsFunc(parts, func(part *rpc.SearchResponse) bool { return len(part.GetResults()) != len(merged.Results) }) {
+		return nil, fmt.Errorf("a shard: %w", errMalformed)
+	}
+	lists := make([]*rpc.Neighbors, len(parts))
 	for query := range merged.Results {
-		hits = hits[:0]
-		for _, part := range parts {
-			neighbors := part.GetResults()[query]
-			for i, entity := range neighbors.GetEntities() {
-				hits = append(hits, hit{entity, neighbors.GetScores()[i]})
-			}
+		for i, part := range parts {
+			lists[i] = part.GetResults()[query]
 		}
-		slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.entity, b.entity)) })
-		best := &rpc.Neighbors{}
-		for _, h := range hits[:min(len(hits), int(request.GetK()))] {
-			best.Entities, best.Scores = append(best.Entities, h.entity), append(best.Scores, h.score)
-		}
-		merged.Results[query] = best
+		merged.Results[query] = mergeBest(lists, int(request.GetK()))
 	}
 	return merged, nil
+}
+
+var errMalformed = status.Error(codes.Internal, "its answer does not fit the question; run the same version of linkfleet in routers and shards")
+
+// mergeBest takes the first k of lists that are each best first, with ties by id.
+func mergeBest(lists []*rpc.Neighbors, k int) *rpc.Neighbors {
+	merged := &rpc.Neighbors{Entities: make([]string, 0, k), Scores: make([]float32, 0, k)}
+	taken := make([]int, len(lists))
+	for range k {
+		best, entity, score := -1, "", float32(0)
+		for i, list := range lists {
+			at := taken[i]
+			if at < len(list.GetScores()) && (best < 0 || list.Scores[at] > score || list.Scores[at] == score && list.Entities[at] < entity) {
+				best, entity, score = i, list.Entities[at], list.Scores[at]
+			}
+		}
+		if best < 0 {
+			break
+		}
+		taken[best]++
+		merged.Entities, merged.Scores = append(merged.Entities, entity), append(merged.Scores, score)
+	}
+	return merged
 }
 
 // Compare implements worker.Searcher. Each shard hears only of its own entities.
@@ -75,10 +98,17 @@ func (f FanOut) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 		}
 	}
 	parts := make([]*rpc.CompareResponse, len(f.Shards))
-	err := f.each(ctx, func(ctx context.Context, i int, target *rpc.Target) (err error) {
+	err := f.each(ctx, "compare", func(ctx context.Context, i int, target *rpc.Target) error {
 		requests[i].Target = target
-		parts[i], err = f.Shards[i].Compare(ctx, &requests[i])
-		return err
+		part, err := f.Shards[i].Compare(ctx, &requests[i])
+		if err != nil {
+			return err
+		}
+		if len(part.GetResults()) != len(requests[i].GetProbes()) {
+			return errMalformed
+		}
+		parts[i] = part
+		return nil
 	})
 	if err != nil {
 		return nil, err
@@ -88,6 +118,9 @@ func (f FanOut) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 		matches := make([]*rpc.Match, 0, len(probe.GetEntities()))
 		for _, entity := range probe.GetEntities() {
 			shard := index.ShardOf(entity, len(f.Shards))
+			if parts[shard] == nil {
+				continue
+			}
 			own := parts[shard].GetResults()[slots[p*len(f.Shards)+shard]-1]
 			if len(own.GetMatches()) > 0 && own.Matches[0].GetEntity() == entity {
 				matches, own.Matches = append(matches, own.Matches[0]), own.Matches[1:]
@@ -98,15 +131,27 @@ func (f FanOut) Compare(ctx context.Context, request *rpc.CompareRequest) (*rpc.
 	return merged, nil
 }
 
-func (f FanOut) each(ctx context.Context, call func(ctx context.Context, shard int, target *rpc.Target) error) error {
+// each runs one stage on all the shards. If it succeeds, at least one has answered.
+func (f FanOut) each(ctx context.Context, stage string, call func(ctx context.Context, shard int, target *rpc.Target) error) error {
+	ctx, end := telemetry.Stage(ctx, stage)
+	defer end()
+	ask := func(ctx context.Context, shard int) error {
+		ctx, end := telemetry.ShardCall(ctx, stage, shard)
+		err := call(ctx, shard, &rpc.Target{IndexDigest: f.IndexDigest, Shard: int32(shard)})
+		if end(err); err != nil {
+			return fmt.Errorf("shard %d: %w", shard, err)
+		}
+		return nil
+	}
+	if partial, allowed := ctx.Value(coverageKey{}).(*coverage); allowed {
+		return partial.gather(ctx, len(f.Shards), ask)
+	}
+	if len(f.Shards) == 1 {
+		return ask(ctx, 0)
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	for i := range f.Shards {
-		group.Go(func() error {
-			if err := call(ctx, i, &rpc.Target{IndexDigest: f.IndexDigest, Shard: int32(i)}); err != nil {
-				return fmt.Errorf("shard %d: %w", i, err)
-			}
-			return nil
-		})
+	for shard := range f.Shards {
+		group.Go(func() error { return ask(ctx, shard) })
 	}
 	return group.Wait()
 }
