@@ -24,6 +24,15 @@ type FanOut struct {
 	Shards []worker.Searcher
 }
 
+// ShardError is the failure of one shard.
+type ShardError struct {
+	Shard int
+	Err   error
+}
+
+func (e ShardError) Error() string { return fmt.Sprintf("shard %d: %v", e.Shard, e.Err) }
+func (e ShardError) Unwrap() error { return e.Err }
+
 // Search implements worker.Searcher.
 func (f FanOut) Search(ctx context.Context, request *rpc.SearchRequest) (*rpc.SearchResponse, error) {
 	parts := make([]*rpc.SearchResponse, len(f.Shards))
@@ -139,7 +148,7 @@ func (f FanOut) each(ctx context.Context, stage string, call func(ctx context.Co
 		ctx, end := telemetry.ShardCall(ctx, stage, shard)
 		err := call(ctx, shard, &rpc.Target{IndexDigest: f.IndexDigest, Shard: int32(shard)})
 		if end(err); err != nil {
-			return fmt.Errorf("shard %d: %w", shard, err)
+			return ShardError{shard, err}
 		}
 		return nil
 	}

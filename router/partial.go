@@ -2,6 +2,7 @@ package router
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -55,8 +56,10 @@ func (c *coverage) gather(ctx context.Context, shards int, call func(ctx context
 			switch err := call(calls, shard); {
 			case err == nil:
 				startGrace()
-			case ctx.Err() == nil && (calls.Err() != nil || unreachable(err)):
+			case ctx.Err() == nil && unreachable(err):
 				c.leaveOut(shard, err)
+			case ctx.Err() == nil && calls.Err() != nil:
+				c.leaveOut(shard, ShardError{shard, status.Error(codes.Unavailable, "it did not answer in time")})
 			default:
 				failures[shard] = err
 			}
@@ -71,7 +74,7 @@ func (c *coverage) gather(ctx context.Context, shards int, call func(ctx context
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	if len(c.missing) == shards {
-		return status.Errorf(codes.Unavailable, "no shard can be reached; %v", c.missing[0])
+		return fmt.Errorf("no shard can be reached; %w", c.missing[0])
 	}
 	return nil
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -16,6 +18,10 @@ import (
 // gpuSlots is how many pieces of work may wait to be batched. They fill a batch several times.
 const gpuSlots = 64
 
+// MaxCalls is how many calls from routers a worker takes at once. That is more than one router
+// admits, so that as a rule a request is refused before any work is done on it.
+const MaxCalls = 2048
+
 // Device is what the workers of a process compute on. It admits their work, and meters it.
 type Device struct {
 	*load.Meter
@@ -23,6 +29,7 @@ type Device struct {
 	// Slots is how many pieces of work run at once: on the CPU, one on each core.
 	Slots int
 
+	calls   atomic.Int32
 	free    *semaphore.Weighted
 	working context.Context
 	fail    context.CancelCauseFunc
@@ -55,6 +62,22 @@ func (d *Device) Do(ctx context.Context, work func() error) error {
 		d.fail(status.Errorf(codes.Unavailable, "the GPU has failed: %v", err))
 	}
 	return d.Failure()
+}
+
+// Admit bounds the calls that wait for the device, and refuses them all once it has failed.
+func (d *Device) Admit(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	if err := d.Failure(); err != nil {
+		return nil, err
+	}
+	defer d.calls.Add(-1)
+	if d.calls.Add(1) > MaxCalls {
+		return nil, status.Errorf(codes.ResourceExhausted, "a worker has %d calls under way, which is its limit; try again shortly, or add replicas", MaxCalls)
+	}
+	response, err := handler(ctx, request)
+	if fault.IsInput(err) { // No other replica need try.
+		return nil, status.Error(codes.InvalidArgument, err.Error())
+	}
+	return response, err
 }
 
 // Failure is why the device takes no more work, or nil.

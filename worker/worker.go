@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/replicas"
 )
 
 // Encoder runs the transformer.
@@ -23,6 +24,5 @@ type Searcher interface {
 	Compare(context.Context, *rpc.CompareRequest) (*rpc.CompareResponse, error)
 }
 
-// MaxMessageBytes bounds one call between a router and a worker. It is about the
-// most that protobuf allows: some 200,000 spans of the widest preset.
-const MaxMessageBytes = 2000 << 20
+// MaxMessageBytes bounds one call between a router and a worker: some 200,000 spans of the widest preset.
+const MaxMessageBytes = replicas.MaxMessageBytes

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/index"
@@ -13,9 +14,12 @@ import (
 	"github.com/linkfleet/linkfleet/worker/shard"
 )
 
-// role makes a command that serves one part of an index.
+// role makes a command that serves the API from one part of an index.
 func role(command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
-	listen := listenFlags(command)
+	return roleOn(routerListenFlags(command), command, location, serve)
+}
+
+func roleOn(listen *server.Options, command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		from, err := index.Open(command.Context(), *location)
@@ -37,11 +41,12 @@ type leaves struct {
 
 func (l *leaves) command(command *cobra.Command) *cobra.Command {
 	gpuFlag(command, &l.gpu)
-	return indexFlag(role(command, &l.index, l.serve), &l.index)
+	return indexFlag(roleOn(workerListenFlags(command), command, &l.index, l.serve), &l.index)
 }
 
 func (l *leaves) serve(ctx context.Context, from *index.Index, listen server.Options) error {
-	s, device := server.New(listen, worker.MaxMessageBytes), worker.NewDevice(l.gpu)
+	device := worker.NewDevice(l.gpu)
+	s := server.NewWorker(listen, grpc.ChainUnaryInterceptor(device.Admit))
 	s.Report(device.Report)
 	if l.shard {
 		part, err := shard.Open(ctx, from, l.number, device)

@@ -9,29 +9,37 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/internal/load"
+	"github.com/linkfleet/linkfleet/internal/telemetry"
 )
 
 type metrics struct {
 	registry        *prometheus.Registry
 	requests, calls *prometheus.HistogramVec
+	streams         *prometheus.CounterVec
 }
 
 func newMetrics() metrics {
 	histogram := func(name, help string) *prometheus.HistogramVec {
 		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Namespace: "linkfleet", Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 2, 17),
+			Namespace: "linkfleet", Name: name, Help: help, Buckets: telemetry.Buckets,
 		}, []string{"method", "code"})
 	}
 	m := metrics{
 		registry: prometheus.NewRegistry(),
 		requests: histogram("http_request_duration_seconds", "Time to answer an HTTP request."),
 		calls:    histogram("grpc_request_duration_seconds", "Time to answer a gRPC call."),
+		streams: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "linkfleet_grpc_streams_total", Help: "gRPC streams that have ended.",
+		}, []string{"method", "code"}),
 	}
-	m.registry.MustRegister(m.requests, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.requests, m.calls, m.streams, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
+}
+
+func (m metrics) handler() http.Handler {
+	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, telemetry.Registry}, promhttp.HandlerOpts{})
 }
 
 func (m metrics) observeLoad(read func() load.Report) {
@@ -49,6 +57,13 @@ func (m metrics) observeRequests(next http.Handler) http.Handler {
 func (m metrics) observeCall(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
 	began := time.Now()
 	response, err := handler(ctx, request)
-	m.calls.WithLabelValues(info.FullMethod, status.Code(err).String()).Observe(time.Since(began).Seconds())
+	m.calls.WithLabelValues(info.FullMethod, telemetry.Code(err).String()).Observe(time.Since(began).Seconds())
 	return response, err
+}
+
+// observeStream only counts: how long a stream stays open is its client's choice.
+func (m metrics) observeStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	err := handler(service, stream)
+	m.streams.WithLabelValues(info.FullMethod, telemetry.Code(err).String()).Inc()
+	return err
 }
