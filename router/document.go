@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"unicode/utf8"
 
@@ -17,6 +18,8 @@ const (
 	// MaxCandidates is the most candidates that can be listed for a name.
 	MaxCandidates = 1000
 	MaxTypes      = 1000
+	// MaxListed bounds the candidates of a whole answer.
+	MaxListed = 2_000_000
 	// MaxRequestBytes bounds a request's encoded size.
 	MaxRequestBytes = 32 << 20
 )
@@ -78,17 +81,41 @@ func (o Options) Check() error {
 	return CheckThreshold(o.Threshold)
 }
 
-// CheckRequest refuses a request that is malformed or over a limit, before any work is done.
-func CheckRequest(documents []Document, options Options) error {
-	if len(documents) > MaxDocuments {
-		return fault.Input("the request has %d documents and the limit is %d; send them in several requests", len(documents), MaxDocuments)
+// CheckCount refuses more documents than a request may have.
+func CheckCount(documents int) error {
+	if documents > MaxDocuments {
+		return fault.Input("the request has %d documents and the limit is %d; send them in several requests", documents, MaxDocuments)
 	}
+	return nil
+}
+
+// CheckRequest refuses a request that is malformed or over a limit, before any work is done.
+// That includes a small one whose answer would be vast.
+func CheckRequest(documents []Document, options Options) error {
+	if err := cmp.Or(CheckCount(len(documents)), options.Check()); err != nil {
+		return err
+	}
+	const bytesPerMention = 50 // About what news has.
+	mentions, echoed := 0, 0
 	for i, document := range documents {
-		if _, err := document.GivenInBytes(options.Offsets); err != nil {
+		given, err := document.GivenInBytes(options.Offsets)
+		if err != nil {
 			return fmt.Errorf("documents[%d]: %w", i, err)
 		}
+		if mentions += len(given); given == nil {
+			mentions += 1 + len(document.Text)/bytesPerMention
+		}
+		for _, m := range given {
+			echoed += m.End - m.Start
+		}
 	}
-	return options.Check()
+	if mentions*options.Candidates > MaxListed {
+		return fault.Input("%d candidates for each of about %d mentions are over the limit of %d; ask for fewer, or send less at once", options.Candidates, mentions, MaxListed)
+	}
+	if echoed > MaxRequestBytes {
+		return fault.Input("the given mentions together are over the limit of %d MiB; mark only the names", MaxRequestBytes>>20)
+	}
+	return nil
 }
 
 // Linked is the answer for one document.

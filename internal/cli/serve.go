@@ -5,10 +5,13 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
+	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/server"
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/api"
+	"github.com/linkfleet/linkfleet/router/api/auth"
 	"github.com/linkfleet/linkfleet/worker"
 )
 
@@ -53,15 +56,55 @@ func listenFlags(command *cobra.Command) *server.Options {
 }
 
 // publicAPI says who may use the API.
-type publicAPI struct{}
+type publicAPI struct {
+	api.Access
+	tokenFile, audience string
+	accounts            []string
+}
 
-func apiFlags(*cobra.Command) *publicAPI { return &publicAPI{} }
+func apiFlags(command *cobra.Command) *publicAPI {
+	var p publicAPI
+	flags := command.Flags()
+	flags.StringVar(&p.tokenFile, "token-file", "", "require a bearer token from this file, which has one on each line and may change")
+	flags.StringArrayVar(&p.accounts, "service-account", nil, "require a token, and accept those of this Kubernetes ServiceAccount: NAMESPACE/NAME or NAMESPACE/*; repeatable")
+	flags.StringVar(&p.audience, "audience", "linkfleet", "the audience that ServiceAccount tokens must have")
+	flags.StringArrayVar(&p.Open, "open", nil, "serve this face without a token: spotlight, nif or reconcile; repeatable")
+	flags.StringArrayVar(&p.Origins, "allow-origin", nil, "let web pages of this origin call the API, such as http://127.0.0.1:3333; repeatable")
+	return &p
+}
 
 // newServer makes a server with every face of a linker.
-func (*publicAPI) newServer(_ context.Context, listen server.Options, linker api.Linker) (*server.Server, error) {
+func (p *publicAPI) newServer(_ context.Context, listen server.Options, linker api.Linker) (_ *server.Server, err error) {
+	if p.Tokens, err = p.verifiers(); err != nil {
+		return nil, err
+	}
+	faces, err := api.New(linker, p.Access)
+	if err != nil {
+		return nil, err
+	}
 	s := server.New(listen, router.MaxRequestBytes)
-	s.Report(api.Register(s.HTTP, s.GRPC, linker))
+	faces.Register(s.HTTP, s.GRPC)
+	s.Report(faces.Load)
 	return s, nil
+}
+
+func (p *publicAPI) verifiers() (all auth.Verifiers, err error) {
+	if p.tokenFile != "" {
+		file, err := auth.OpenFile(p.tokenFile)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, file)
+	}
+	if len(p.accounts) == 0 {
+		return all, nil
+	}
+	cluster, err := rest.InClusterConfig()
+	if err != nil {
+		return nil, fault.Input("--service-account needs a pod that mounts its own ServiceAccount's token: %w", err)
+	}
+	accounts, err := auth.NewServiceAccounts(cluster, p.accounts, p.audience)
+	return append(all, accounts), err
 }
 
 // runOn serves until ctx ends or the device fails, which only a new process can mend.

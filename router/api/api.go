@@ -1,82 +1,90 @@
-// Package api holds the faces of a pipeline: HTTP with JSON, and gRPC.
+// Package api holds the faces of a Linker: our own JSON and gRPC, the protocols of DBpedia
+// Spotlight, NIF and OpenRefine, and the playground. They share one set of guards and limits.
 package api
 
 import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
-	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/load"
+	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/router/api/auth"
 )
 
-// maxRequests is how many requests may be under way. More would only wait, and hold memory.
-const maxRequests = 256
+// The faces whose usual clients cannot send a token.
+const (
+	spotlightFace = "spotlight"
+	nifFace       = "nif"
+	reconcileFace = "reconcile"
+)
 
-// service is what the faces share.
-type service struct {
-	linker   Linker
-	slots    chan struct{}
-	requests *load.Meter
+// Access says who may use the API. With the zero value every program may, and no web page of another origin.
+type Access struct {
+	Tokens auth.Verifiers
+	// Open names the faces that need no token.
+	Open []string
+	// Origins are the web origins whose pages may call, or * for all.
+	Origins []string
 }
 
-// Register serves a pipeline on both protocols, and returns a way to read its load.
-func Register(mux *http.ServeMux, server *grpc.Server, linker Linker) func() load.Report {
-	s := newService(linker)
-	mux.HandleFunc("POST /v1/link", s.serveLink)
-	rpc.RegisterLinkerServer(server, grpcFace{service: s})
-	return s.load
+// API is the faces of one linker.
+type API struct {
+	linker   Linker
+	access   Access
+	browsers browserGuard
+	queue    *queue
+	complain rate.Sometimes
+}
+
+// New checks the rules of access.
+func New(linker Linker, access Access) (*API, error) {
+	openable := []string{spotlightFace, nifFace, reconcileFace}
+	for _, name := range access.Open {
+		if !slices.Contains(openable, name) {
+			return nil, fault.Input("%q is not a face that can be opened; choose from %s", name, strings.Join(openable, ", "))
+		}
+	}
+	browsers, err := newBrowserGuard(access.Origins)
+	return &API{linker, access, browsers, newQueue(maxRequests, maxQueuedBytes), rate.Sometimes{Interval: time.Minute}}, err
+}
+
+// Register serves every face. It takes all the paths that mux has no other use for.
+func (a *API) Register(mux *http.ServeMux, server *grpc.Server) {
+	mux.Handle("/", a.routes())
+	server.RegisterService(&linkerService, a)
 }
 
 // RegisterFleet serves a linker to other routers. It asks for no token, so the server must require a client certificate.
 func RegisterFleet(server *grpc.Server, linker Linker) {
-	rpc.RegisterLinkerServer(server, grpcFace{service: newService(linker)})
+	server.RegisterService(&linkerService, &API{linker: linker, queue: newQueue(maxRequests, maxQueuedBytes)})
 }
 
-func newService(linker Linker) *service {
-	return &service{linker, make(chan struct{}, maxRequests), load.NewMeter(maxRequests)}
-}
-
-// load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.
-func (s *service) load() load.Report {
+// Load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.
+func (a *API) Load() load.Report {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for other arguments.
-	report := s.requests.Report()
+	report := a.queue.meter.Report()
 	report.BusySeconds = time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 	return report
 }
 
-// admit takes a slot for a request, or refuses it at once.
-func (s *service) admit() (release func(), err error) {
-	select {
-	case s.slots <- struct{}{}:
-		end := s.requests.Begin()
-		return func() { end(); <-s.slots }, nil
-	default:
-		return nil, status.Errorf(codes.ResourceExhausted, "%d requests are under way, which is the limit; try again shortly", maxRequests)
+func (a *API) authorize(ctx context.Context, authorization string) error {
+	switch err := a.access.Tokens.Check(ctx, authorization); {
+	case err == nil:
+		return nil
+	case errors.Is(err, auth.ErrRefused):
+		return unauthenticated.errorf("%s", err)
+	default: // The cause is for the operator, not for a caller who may be anyone.
+		a.complain.Do(func() { progress.Printf(ctx, "Cannot check tokens: %s", err) })
+		return unavailable.errorf("tokens cannot be checked now; the server's log says why")
 	}
-}
-
-// codeOf tells the caller's mistakes, overload, time-outs and lost workers apart.
-func codeOf(err error) codes.Code {
-	switch code := status.Code(err); {
-	case fault.IsInput(err):
-		return codes.InvalidArgument
-	case errors.Is(err, context.Canceled):
-		return codes.Canceled
-	case errors.Is(err, context.DeadlineExceeded):
-		return codes.DeadlineExceeded
-	case code == codes.ResourceExhausted || code == codes.DeadlineExceeded || code == codes.Canceled || code == codes.Unavailable:
-		return code
-	case code == codes.FailedPrecondition: // A worker of another revision answered.
-		return codes.Unavailable
-	}
-	return codes.Internal
 }

@@ -1,105 +1,138 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"unicode/utf8"
-
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/router"
 )
 
-func (s *service) serveLink(w http.ResponseWriter, r *http.Request) {
-	release, err := s.admit()
-	if err != nil {
-		writeProblem(w, err)
-		return
-	}
-	defer release()
-	documents, options, err := readRequest(w, r)
-	if err != nil {
-		writeProblem(w, err)
-		return
-	}
-	answer, err := s.linker.Link(r.Context(), documents, options)
-	if err != nil {
-		writeProblem(w, err)
-		return
-	}
-	writeJSON(w, http.StatusOK, "application/json", answer)
+const (
+	revisionHeader = "Linkfleet-Revision"
+	// timeoutHeader is how many seconds the caller will wait.
+	timeoutHeader = "Linkfleet-Timeout"
+	maxTimeout    = 24 * 60 * 60
+)
+
+// face reads a request of one protocol.
+type face func(r *http.Request, body []byte) (question, error)
+
+// question is what a request asks of the linker, and how to word the answer.
+type question struct {
+	documents []router.Document
+	options   router.Options
+	word      func(Answer) reply
 }
 
-func readRequest(w http.ResponseWriter, r *http.Request) (documents []router.Document, options router.Options, err error) {
-	const remedy = `a request looks like {"documents":[{"text":"…"}],"threshold":0.5,"offsets":"utf16"}`
-	if r.ContentLength > router.MaxRequestBytes {
-		return nil, options, &http.MaxBytesError{}
+type reply struct {
+	contentType string
+	write       func(io.Writer) error
+}
+
+func (a *API) routes() http.Handler {
+	mux := http.NewServeMux()
+	route := func(path string, handler http.Handler, methods ...string) {
+		mux.Handle(path, only(methods, handler))
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, router.MaxRequestBytes))
-	if err != nil {
-		return nil, options, fault.Input("reading the request: %w", err)
+	route("/v1/link", a.serve("", readLink), http.MethodPost)
+	// Spotlight's own server has the second path, and its public service the third.
+	for _, path := range []string{"/annotate", "/rest/annotate", "/{lang}/annotate"} {
+		route(path, a.serve(spotlightFace, readSpotlight), http.MethodGet, http.MethodPost)
 	}
-	// The decoder would replace bad bytes, and so move every offset after them.
-	if !utf8.Valid(body) {
-		return nil, options, fault.Input("the request is not valid UTF-8; send JSON in UTF-8")
+	route("/nif", a.serve(nifFace, readNIF), http.MethodPost)
+	route("/reconcile", a.serve(reconcileFace, readReconciliation), http.MethodGet, http.MethodPost)
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		writeProblem(w, notFound.errorf("nothing is at this path; POST to /v1/link, or see /openapi.yaml"))
+	})
+	return a.browsers.share(mux)
+}
+
+func only(methods []string, next http.Handler) http.Handler {
+	if slices.Contains(methods, http.MethodGet) {
+		methods = append(methods, http.MethodHead)
 	}
-	var request struct {
-		Documents       []json.RawMessage
-		Threshold       *float64
-		Offsets         string
-		Candidates      int
-		NIL, DetectOnly bool
-	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
-		return nil, options, router.ExplainJSON(err, remedy)
-	}
-	if request.Documents == nil || decoder.More() {
-		return nil, options, fault.Input(`the request must be one JSON object with "documents"; %s`, remedy)
-	}
-	documents = make([]router.Document, len(request.Documents))
-	for i, raw := range request.Documents {
-		if documents[i], err = router.ParseDocument(raw); err != nil {
-			return nil, options, fmt.Errorf("documents[%d]: %w", i, err)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if slices.Contains(methods, r.Method) {
+			next.ServeHTTP(w, r)
+			return
 		}
-	}
-	options = router.Options{Threshold: request.Threshold, Candidates: request.Candidates, NIL: request.NIL, DetectOnly: request.DetectOnly}
-	options.Offsets, err = router.ParseUnit(request.Offsets)
-	return documents, options, err
+		w.Header().Set("Allow", strings.Join(methods, ", "))
+		writeProblem(w, wrongMethod.errorf("this path takes %s", strings.Join(methods, ", ")))
+	})
 }
 
-var httpStatuses = map[codes.Code]int{
-	codes.InvalidArgument:   http.StatusBadRequest,
-	codes.Canceled:          http.StatusRequestTimeout,
-	codes.ResourceExhausted: http.StatusTooManyRequests,
-	codes.Unavailable:       http.StatusServiceUnavailable,
-	codes.DeadlineExceeded:  http.StatusGatewayTimeout,
+// serve puts a face behind the guards and the queue.
+func (a *API) serve(name string, read face) http.Handler {
+	open := len(a.access.Tokens) == 0 || slices.Contains(a.access.Open, name)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		err := a.admit(r, open)
+		if err == nil {
+			err = a.answer(w, r, read)
+		}
+		if err != nil {
+			writeProblem(w, err)
+		}
+	})
 }
 
-// writeProblem answers with an error in the form of RFC 9457.
-func writeProblem(w http.ResponseWriter, err error) {
-	code, detail := cmp.Or(httpStatuses[codeOf(err)], http.StatusInternalServerError), status.Convert(err).Message()
-	if errors.As(err, new(*http.MaxBytesError)) {
-		code = http.StatusRequestEntityTooLarge
-		detail = fmt.Sprintf("the request is over the limit of %d MiB; send fewer documents at once", router.MaxRequestBytes>>20)
+func (a *API) admit(r *http.Request, open bool) error {
+	if err := a.browsers.checkOrigin(r); err != nil {
+		return err
 	}
-	if code == http.StatusTooManyRequests || code == http.StatusServiceUnavailable {
-		w.Header().Set("Retry-After", "1")
+	if open {
+		return cmp.Or(a.browsers.checkHost(r), a.queue.hasRoom())
 	}
-	writeJSON(w, code, "application/problem+json", map[string]any{"title": http.StatusText(code), "status": code, "detail": detail})
+	return cmp.Or(a.authorize(r.Context(), r.Header.Get("Authorization")), a.queue.hasRoom())
 }
 
-func writeJSON(w http.ResponseWriter, code int, contentType string, value any) {
-	w.Header().Set("Content-Type", contentType)
+func (a *API) answer(w http.ResponseWriter, r *http.Request, read face) error {
+	ctx := r.Context()
+	if written := r.Header.Get(timeoutHeader); written != "" {
+		seconds, err := strconv.ParseFloat(written, 64)
+		if err != nil || !(seconds > 0 && seconds <= maxTimeout) {
+			return fault.Input("%s is %.40q; give the seconds, above 0 and up to %d, such as 2.5", timeoutHeader, written, maxTimeout)
+		}
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+		defer cancel()
+	}
+	ticket := a.queue.ticket()
+	defer ticket.close()
+	body, err := readBody(w, r, ticket)
+	if err != nil {
+		return err
+	}
+	q, err := read(r, body)
+	if err != nil {
+		return err
+	}
+	answer, err := ticket.link(ctx, a.linker, q.documents, q.options)
+	if err != nil {
+		return err
+	}
+	w.Header().Set(revisionHeader, answer.Revision)
+	q.word(answer).send(w, http.StatusOK)
+	return nil
+}
+
+func (r reply) send(w http.ResponseWriter, status int) {
+	w.Header().Set("Content-Type", r.contentType)
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(value) // Only a client that has gone can fail it.
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	// Only a client that has gone, or does not read, can fail these.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(maxTransfer))
+	_ = r.write(w)
+}
+
+func jsonReply(value any) reply {
+	return reply{"application/json", func(w io.Writer) error { return json.NewEncoder(w).Encode(value) }}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/linkfleet/linkfleet/router"
 )
@@ -29,6 +30,9 @@ func Local(pipeline *router.Pipeline) Linker { return local{pipeline} }
 type local struct{ pipeline *router.Pipeline }
 
 func (l local) Link(ctx context.Context, documents []router.Document, options router.Options) (Answer, error) {
+	if err := router.CheckRequest(documents, options); err != nil {
+		return Answer{}, err
+	}
 	link := l.pipeline.LinkAll
 	if options.BareNames {
 		link = l.linkNames
@@ -49,7 +53,7 @@ func (l local) Link(ctx context.Context, documents []router.Document, options ro
 func keepTypes(links []router.Link, wanted []string, given bool) []router.Link {
 	kept := links[:0]
 	for _, link := range links {
-		if HasType(link.Types, wanted) {
+		if hasType(link.Types, wanted) {
 			kept = append(kept, link)
 		} else if given {
 			kept = append(kept, router.Link{Start: link.Start, End: link.End, Text: link.Text, Score: link.Score, Candidates: link.Candidates})
@@ -58,7 +62,9 @@ func keepTypes(links []router.Link, wanted []string, given bool) []router.Link {
 	return kept
 }
 
-// HasType reports whether any of an entity's types is wanted.
-func HasType(types, wanted []string) bool {
-	return slices.ContainsFunc(types, func(t string) bool { return slices.Contains(wanted, t) })
+// hasType reports whether any of an entity's types is wanted.
+func hasType(types, wanted []string) bool {
+	return slices.ContainsFunc(types, func(t string) bool {
+		return slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(t, w) })
+	})
 }

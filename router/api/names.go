@@ -11,9 +11,6 @@ import (
 
 // linkNames answers each text with one link over all of it, from the ranker of names that have no context.
 func (l local) linkNames(ctx context.Context, documents []router.Document, options router.Options) ([]router.Linked, error) {
-	if err := router.CheckRequest(documents, options); err != nil {
-		return nil, err
-	}
 	byLanguage := map[string][]int{}
 	for i, d := range documents {
 		if d.Mentions != nil || utf8.RuneCountInString(d.Text) > router.MaxSpanCharacters {
