@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -20,53 +21,57 @@ var linkerService = grpc.ServiceDesc{
 	HandlerType: (*any)(nil),
 	Metadata:    rpc.Linker_ServiceDesc.Metadata,
 	Streams: []grpc.StreamDesc{
-		{StreamName: "Link", Handler: func(a any, call grpc.ServerStream) error { return a.(*API).serveMessage(call, true) }},
+		{StreamName: "Link", Handler: func(a any, call grpc.ServerStream) error { return a.(*API).serveCall(call) }},
 		{StreamName: "LinkStream", ClientStreams: true, ServerStreams: true, Handler: func(a any, call grpc.ServerStream) error { return a.(*API).serveStream(call) }},
 	},
 }
 
-func (a *API) serveStream(call grpc.ServerStream) error {
-	for {
-		if err := a.serveMessage(call, false); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-// serveMessage checks the token for each message, so a stream does not outlive it.
-func (a *API) serveMessage(call grpc.ServerStream, unary bool) error {
-	ctx := call.Context()
-	if err := a.authorize(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ",")); err != nil {
+func (a *API) serveCall(call grpc.ServerStream) error {
+	if err := cmp.Or(a.authorizeCall(call.Context()), a.queue.hasRoom()); err != nil {
 		return err
-	}
-	if unary { // A stream's next message may be hours away.
-		if err := a.queue.hasRoom(); err != nil {
-			return err
-		}
 	}
 	var request rpc.LinkRequest
 	if err := call.RecvMsg(&request); err != nil {
 		return err
 	}
-	response, err := a.answerMessage(ctx, &request)
+	return a.answerMessage(call, &request)
+}
+
+func (a *API) serveStream(call grpc.ServerStream) error {
+	if err := a.authorizeCall(call.Context()); err != nil {
+		return err
+	}
+	for {
+		var request rpc.LinkRequest
+		if err := call.RecvMsg(&request); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		// A stream does not outlive its token.
+		if err := a.authorizeCall(call.Context()); err != nil {
+			return err
+		}
+		if err := a.answerMessage(call, &request); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *API) authorizeCall(ctx context.Context) error {
+	return a.authorize(ctx, strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), ","))
+}
+
+func (a *API) answerMessage(call grpc.ServerStream, request *rpc.LinkRequest) error {
+	ticket := a.queue.ticket()
+	defer ticket.close()
+	documents, options, err := requestFromProto(request)
+	if err := cmp.Or(err, ticket.grow(proto.Size(request))); err != nil {
+		return classify(err)
+	}
+	answer, err := ticket.link(call.Context(), a.linker, documents, options)
 	if err != nil {
 		return classify(err)
 	}
-	return call.SendMsg(response)
-}
-
-func (a *API) answerMessage(ctx context.Context, request *rpc.LinkRequest) (*rpc.LinkResponse, error) {
-	ticket := a.queue.ticket()
-	defer ticket.close()
-	if err := ticket.grow(proto.Size(request)); err != nil {
-		return nil, err
-	}
-	documents, options, err := requestFromProto(request)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := ticket.link(ctx, a.linker, documents, options)
-	return answerToProto(answer), err
+	return call.SendMsg(answerToProto(answer))
 }

@@ -17,7 +17,7 @@ type Linker interface {
 // Answer has a request's documents, in their order.
 type Answer struct {
 	Revision string `json:"revision"`
-	// Threshold is the request's, or else the revision's.
+	// Threshold is the lowest score of a link: the request's, or else the revision's.
 	Threshold float64         `json:"threshold"`
 	Documents []router.Linked `json:"documents"`
 	// MissingShards are those that a partial answer lacks.
@@ -37,6 +37,10 @@ func (l local) Link(ctx context.Context, documents []router.Document, options ro
 	if options.BareNames {
 		link = l.linkNames
 	}
+	missing := func() []int { return nil }
+	if options.Partial {
+		ctx, missing = router.AllowPartial(ctx)
+	}
 	linked, err := link(ctx, documents, options)
 	if err != nil {
 		return Answer{}, err
@@ -46,7 +50,11 @@ func (l local) Link(ctx context.Context, documents []router.Document, options ro
 			linked[i].Mentions = keepTypes(linked[i].Mentions, options.Types, documents[i].Mentions != nil || options.BareNames)
 		}
 	}
-	return Answer{Revision: l.pipeline.Revision(), Threshold: *cmp.Or(options.Threshold, new(l.pipeline.Threshold())), Documents: linked}, nil
+	return Answer{l.pipeline.Revision(), l.threshold(options), linked, missing()}, nil
+}
+
+func (l local) threshold(options router.Options) float64 {
+	return *cmp.Or(options.Threshold, new(l.pipeline.Threshold()))
 }
 
 // keepTypes drops the links to entities of other types. A given span stays, with no entity.

@@ -1,13 +1,18 @@
 package api
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/router"
 )
+
+// batchNames share inferences and searches.
+const batchNames = 32
 
 // linkNames answers each text with one link over all of it, from the ranker of names that have no context.
 func (l local) linkNames(ctx context.Context, documents []router.Document, options router.Options) ([]router.Linked, error) {
@@ -18,22 +23,23 @@ func (l local) linkNames(ctx context.Context, documents []router.Document, optio
 		}
 		byLanguage[d.Lang] = append(byLanguage[d.Lang], i)
 	}
-	linked, threshold := make([]router.Linked, len(documents)), *cmp.Or(options.Threshold, new(l.pipeline.Threshold()))
-	for lang, places := range byLanguage {
-		names := make([]string, len(places))
-		for i, place := range places {
-			names[i] = documents[place].Text
-		}
-		listings, err := l.pipeline.Candidates(ctx, names, router.NameOptions{Lang: lang, K: max(options.Candidates, 1)})
-		if err != nil {
-			return nil, err
-		}
-		for i, listing := range listings {
-			link := linkOf(listing, threshold, options)
-			linked[places[i]] = router.Linked{ID: documents[places[i]].ID, Mentions: []router.Link{link}, Degraded: listing.Degraded}
+	linked := make([]router.Linked, len(documents))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(router.Concurrency())
+	for lang, all := range byLanguage {
+		for places := range slices.Chunk(all, batchNames) {
+			group.Go(func() error {
+				names := each(places, func(place int) string { return documents[place].Text })
+				listings, err := l.pipeline.Candidates(ctx, names, router.NameOptions{Lang: lang, K: max(options.Candidates, 1)})
+				for i, listing := range listings {
+					link := linkOf(listing, l.threshold(options), options)
+					linked[places[i]] = router.Linked{ID: documents[places[i]].ID, Mentions: []router.Link{link}, Degraded: listing.Degraded}
+				}
+				return err
+			})
 		}
 	}
-	return linked, nil
+	return linked, group.Wait()
 }
 
 func linkOf(listing router.Listing, threshold float64, options router.Options) router.Link {
@@ -43,7 +49,7 @@ func linkOf(listing router.Listing, threshold float64, options router.Options) r
 	}
 	best := listing.Candidates[0]
 	if link.Score = best.Score; best.Score >= threshold {
-		link.Entity, link.Label, link.Sources = &best.Entity, best.Label, best.Sources
+		link.Entity, link.Label, link.Sources, link.Types, link.URL = &best.Entity, best.Label, best.Sources, best.Types, best.URL
 	}
 	if options.Candidates > 0 {
 		link.Candidates = listing.Candidates

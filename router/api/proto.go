@@ -105,9 +105,12 @@ func linkedFromProto(d *rpc.LinkedDocument) router.Linked {
 }
 
 func candidateToProto(c router.Candidate) *rpc.Candidate {
-	return &rpc.Candidate{Entity: c.Entity, Label: c.Label, Score: c.Score, Sources: c.Sources}
+	return &rpc.Candidate{Entity: c.Entity, Label: c.Label, Score: c.Score, Sources: c.Sources, Description: c.Description, Types: c.Types, Url: c.URL}
 }
 
 func candidateFromProto(c *rpc.Candidate) router.Candidate {
-	return router.Candidate{Entity: c.GetEntity(), Label: c.GetLabel(), Score: c.GetScore(), Sources: present(c.GetSources())}
+	return router.Candidate{
+		Entity: c.GetEntity(), Label: c.GetLabel(), Score: c.GetScore(), Sources: present(c.GetSources()),
+		Description: c.GetDescription(), Types: c.GetTypes(), URL: c.GetUrl(),
+	}
 }
