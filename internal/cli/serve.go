@@ -5,11 +5,11 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
 	"k8s.io/client-go/rest"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/server"
-	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/api"
 	"github.com/linkfleet/linkfleet/router/api/auth"
 	"github.com/linkfleet/linkfleet/worker"
@@ -19,14 +19,15 @@ func serveCommand() *cobra.Command {
 	var pipeline pipelineFlags
 	command := &cobra.Command{
 		Use:   "serve --index DIR",
-		Short: "Serve the whole pipeline from one process, over HTTP and gRPC",
+		Short: "Serve the whole pipeline from one process, over HTTP and gRPC, with a playground",
 		Example: `  linkfleet serve --index index
-  curl localhost:8080/v1/link --json '{"documents":[{"text":"Marie Curie was born in Warsaw."}]}'`,
+  curl localhost:8080/v1/link --json '{"documents":[{"text":"Marie Curie was born in Warsaw."}]}'
+  linkfleet serve --index index --http :8080 --token-file tokens --open reconcile --allow-origin http://127.0.0.1:3333`,
 		Args: cobra.NoArgs,
 	}
 	pipeline.register(command)
 	pipeline.registerThreshold(command)
-	listen, public := listenFlags(command), apiFlags(command)
+	listen, public := apiListenFlags(command), apiFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		p, err := pipeline.open(command)
 		if err != nil {
@@ -46,26 +47,22 @@ func serveCommand() *cobra.Command {
 	return command
 }
 
-func listenFlags(command *cobra.Command) *server.Options {
-	var options server.Options
-	flags := command.Flags()
-	flags.StringVar(&options.HTTP, "http", "127.0.0.1:8080", "the address for HTTP, health checks and metrics")
-	flags.StringVar(&options.GRPC, "grpc", "127.0.0.1:9090", `the address for gRPC, or "" for none`)
-	flags.DurationVar(&options.Drain, "drain", 0, "how long to go on accepting requests after SIGTERM")
-	return &options
-}
-
 // publicAPI says who may use the API.
 type publicAPI struct {
 	api.Access
-	tokenFile, audience string
-	accounts            []string
+	// tokenFile is nil only if the flag is absent: an empty shell variable must not open the API.
+	tokenFile *string
+	audience  string
+	accounts  []string
 }
 
 func apiFlags(command *cobra.Command) *publicAPI {
 	var p publicAPI
 	flags := command.Flags()
-	flags.StringVar(&p.tokenFile, "token-file", "", "require a bearer token from this file, which has one on each line and may change")
+	flags.Func("token-file", "require a bearer token from this `file`, which has one on each line and may change", func(path string) error {
+		p.tokenFile = &path
+		return nil
+	})
 	flags.StringArrayVar(&p.accounts, "service-account", nil, "require a token, and accept those of this Kubernetes ServiceAccount: NAMESPACE/NAME or NAMESPACE/*; repeatable")
 	flags.StringVar(&p.audience, "audience", "linkfleet", "the audience that ServiceAccount tokens must have")
 	flags.StringArrayVar(&p.Open, "open", nil, "serve this face without a token: spotlight, nif or reconcile; repeatable")
@@ -82,15 +79,15 @@ func (p *publicAPI) newServer(_ context.Context, listen server.Options, linker a
 	if err != nil {
 		return nil, err
 	}
-	s := server.New(listen, router.MaxRequestBytes)
+	s := server.New(listen, api.MaxFleetMessageBytes, grpc.MaxRecvMsgSize(api.MaxMessageBytes))
 	faces.Register(s.HTTP, s.GRPC)
 	s.Report(faces.Load)
 	return s, nil
 }
 
 func (p *publicAPI) verifiers() (all auth.Verifiers, err error) {
-	if p.tokenFile != "" {
-		file, err := auth.OpenFile(p.tokenFile)
+	if p.tokenFile != nil {
+		file, err := auth.OpenFile(*p.tokenFile)
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,15 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/router"
+)
+
+const (
+	// MaxMessageBytes bounds a client's message. It is below the limit of HTTP because gRPC holds a
+	// whole message before the queue can count it; a stream carries any amount.
+	MaxMessageBytes = 8 << 20
+	// MaxFleetMessageBytes has room for whatever another router has admitted.
+	MaxFleetMessageBytes = 2 * router.MaxRequestBytes
 )
 
 // linkerService takes the place of the generated description, in which a unary handler starts only

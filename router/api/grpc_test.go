@@ -94,6 +94,7 @@ func TestKindsOfFailureSurviveEveryHop(t *testing.T) {
 		{fmt.Errorf("encoder: %w", context.DeadlineExceeded), timeout},
 		{fmt.Errorf("encoder: %w", status.Error(codes.ResourceExhausted, "full")), overloaded},
 		{fmt.Errorf("encoder: %w", down), unavailable},
+		{router.ShardError{Shard: 1, Err: down}, missingShard},
 		{errors.New("bug"), internal},
 	} {
 		failing := linkerFunc(func(context.Context, []router.Document, router.Options) (Answer, error) { return Answer{}, c.err })

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/router"
 )
 
 // kind is a kind of failure that a client can act on. Its name ends a problem's type over HTTP,
@@ -71,10 +72,10 @@ func classify(err error) problemError {
 		p = problemError{timeout, "time ran out before the answer was ready; allow more, or send less at once"}
 	case code == codes.ResourceExhausted:
 		p.kind = overloaded
-	case lacksShard(err):
-		p.kind = missingShard
 	case code == codes.Unavailable || code == codes.FailedPrecondition: // The second is a worker of another revision.
-		p.kind = unavailable
+		if p.kind = unavailable; lacksShard(err) {
+			p.kind = missingShard
+		}
 	}
 	return p
 }
@@ -86,7 +87,7 @@ func lacksShard(err error) bool {
 			return true
 		}
 	}
-	return false
+	return errors.As(err, new(router.ShardError))
 }
 
 // writeProblem answers with an error in the form of RFC 9457.
