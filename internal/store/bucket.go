@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
@@ -28,6 +29,7 @@ import (
 type bucket struct {
 	blobs *blob.Bucket
 	root  string // the URL's path, without outer slashes
+	stall time.Duration
 }
 
 func openBucket(ctx context.Context, location string) (*Store, error) {
@@ -56,7 +58,7 @@ func openBucket(ctx context.Context, location string) (*Store, error) {
 	if err != nil {
 		return nil, fault.Input("open %s: %w", name, redact(err))
 	}
-	return &Store{name: name, backend: &bucket{blobs: blobs, root: root}}, nil
+	return &Store{name: name, backend: &bucket{blobs: blobs, root: root, stall: stallTimeout}}, nil
 }
 
 // dial keeps the GCS driver from looking for credentials that are not there: it
@@ -102,38 +104,44 @@ func (b *bucket) read(ctx context.Context, key string) (io.ReadCloser, error) {
 	if key == "" {
 		return nil, fs.ErrNotExist
 	}
-	r, err := b.blobs.NewReader(ctx, key, nil)
-	if err != nil {
-		return nil, redact(err)
+	d := &download{ctx: ctx, bucket: b, key: key}
+	if err := d.open(); err != nil {
+		return nil, err
 	}
-	return redactedReader{r}, nil
+	return d, nil
 }
 
 func (b *bucket) write(ctx context.Context, key string, fill func(io.Writer) error) error {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	w, err := b.blobs.NewWriter(ctx, path.Join(b.root, key), &blob.WriterOptions{ContentType: "application/octet-stream"})
+	calls := watch(ctx, uploadTimeout)
+	defer calls.cancel(nil)
+	w, err := b.blobs.NewWriter(calls, path.Join(b.root, key), &blob.WriterOptions{ContentType: "application/octet-stream"})
 	if err != nil {
 		return redact(err)
 	}
-	if err := fill(redactedWriter{w}); err != nil {
-		abort() // or Close would publish what was written so far
+	if err := fill(upload{w, calls}); err != nil {
+		calls.cancel(nil) // or Close would publish what was written so far
 		_ = w.Close()
 		return err
 	}
-	return redact(w.Close())
+	return calls.do(w.Close)
 }
 
 func (b *bucket) list(ctx context.Context, prefix string) ([]string, error) {
+	calls := watch(ctx, b.stall)
+	defer calls.cancel(nil)
 	root := strings.TrimPrefix(b.root+"/", "/")
 	var keys []string
 	for objects := b.blobs.List(&blob.ListOptions{Prefix: root + prefix}); ; {
-		object, err := objects.Next(ctx)
+		var object *blob.ListObject
+		err := calls.do(func() (err error) {
+			object, err = objects.Next(calls)
+			return err
+		})
 		if errors.Is(err, io.EOF) {
 			return keys, nil
 		}
 		if err != nil {
-			return nil, redact(err)
+			return nil, err
 		}
 		if !strings.HasSuffix(object.Key, "/") { // consoles mark folders with empty objects
 			keys = append(keys, strings.TrimPrefix(object.Key, root))
@@ -142,7 +150,9 @@ func (b *bucket) list(ctx context.Context, prefix string) ([]string, error) {
 }
 
 func (b *bucket) delete(ctx context.Context, key string) error {
-	if err := redact(b.blobs.Delete(ctx, path.Join(b.root, key))); !errors.Is(err, fs.ErrNotExist) {
+	calls := watch(ctx, b.stall)
+	defer calls.cancel(nil)
+	if err := calls.do(func() error { return b.blobs.Delete(calls, path.Join(b.root, key)) }); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
@@ -169,19 +179,18 @@ func (e bucketError) Is(target error) bool {
 	code := gcerrors.Code(e.cause)
 	return target == fs.ErrNotExist && code == gcerrors.NotFound ||
 		target == fs.ErrPermission && code == gcerrors.PermissionDenied ||
-		errors.Is(e.cause, target)
+		target != io.EOF && errors.Is(e.cause, target) // A connection's end is not the file's.
 }
 
-type redactedReader struct{ io.ReadCloser }
-
-func (r redactedReader) Read(p []byte) (int, error) {
-	n, err := r.ReadCloser.Read(p)
-	return n, redact(err)
+type upload struct {
+	w     io.Writer
+	calls watchdog
 }
 
-type redactedWriter struct{ io.Writer }
-
-func (w redactedWriter) Write(p []byte) (int, error) {
-	n, err := w.Writer.Write(p)
-	return n, redact(err)
+func (u upload) Write(p []byte) (n int, err error) {
+	err = u.calls.do(func() (err error) {
+		n, err = u.w.Write(p)
+		return err
+	})
+	return n, err
 }

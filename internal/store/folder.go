@@ -49,7 +49,7 @@ func (f *folder) write(_ context.Context, key string, fill func(io.Writer) error
 	if err := os.MkdirAll(f.root, 0o755); err != nil {
 		return err
 	}
-	f.removeAbandoned()
+	_ = f.removePending(abandonedAge) // It only reclaims space.
 	pending, err := os.CreateTemp(f.root, pendingPrefix)
 	if err != nil {
 		return err
@@ -91,14 +91,15 @@ func (f *folder) publish(pending, key string) error {
 	return nil
 }
 
-// removeAbandoned reclaims the space of writes that were killed.
-func (f *folder) removeAbandoned() {
-	names, _ := fs.Glob(os.DirFS(f.root), pendingPrefix+"*")
+// removePending reclaims the space of writes that were killed.
+func (f *folder) removePending(age time.Duration) error {
+	names, failures := fs.Glob(os.DirFS(f.root), pendingPrefix+"*")
 	for _, name := range names {
-		if info, err := os.Stat(f.path(name)); err == nil && time.Since(info.ModTime()) > abandonedAge {
-			_ = os.Remove(f.path(name))
+		if info, err := os.Stat(f.path(name)); err == nil && (age == 0 || time.Since(info.ModTime()) > age) {
+			failures = errors.Join(failures, os.Remove(f.path(name)))
 		}
 	}
+	return failures
 }
 
 func (f *folder) list(ctx context.Context, prefix string) ([]string, error) {

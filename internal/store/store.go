@@ -5,12 +5,14 @@ package store
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 )
@@ -78,8 +80,13 @@ func (s *Store) Write(ctx context.Context, key string, fill func(io.Writer) erro
 	var fillErr error
 	err := s.backend.write(ctx, key, func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 64<<10)
-		if fillErr = fill(buffered); fillErr != nil {
-			return fillErr
+		if err := fill(struct{ io.Writer }{buffered}); err != nil {
+			// A failed write is the cause, whatever fill made of it.
+			if _, unwritten := buffered.Write(nil); unwritten != nil {
+				return unwritten
+			}
+			fillErr = err
+			return err
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -107,6 +114,14 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	return s.failed("delete", key, s.backend.delete(ctx, key))
 }
 
+// DeletePending removes what killed writes have left in a folder. No write may be under way.
+func (s *Store) DeletePending() error {
+	if f, local := s.backend.(*folder); local {
+		return s.failed("clean", "", f.removePending(0))
+	}
+	return nil
+}
+
 // LocalPath returns the path that key has, or would have, in a local store.
 func (s *Store) LocalPath(key string) (string, bool) {
 	f, ok := s.backend.(*folder)
@@ -129,6 +144,11 @@ func (s *Store) failed(verb, key string, err error) error {
 	}
 	if inPath, ok := err.(*fs.PathError); ok && inPath.Path == s.Name(key) { //nolint:errorlint // only a bare one merely repeats the name
 		err = inPath.Err
+	}
+	for _, full := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT} {
+		if errors.Is(err, full) {
+			return fmt.Errorf("%s %s: %w; free some space there, or use a larger volume", verb, s.Name(key), full)
+		}
 	}
 	return fmt.Errorf("%s %s: %w", verb, s.Name(key), err)
 }
