@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -106,6 +107,17 @@ func TestMistakenRulesAreRefused(t *testing.T) {
 	for _, access := range []Access{{Open: []string{""}}, {Open: []string{"link"}}, {Origins: []string{"localhost:3333"}}, {Origins: []string{"http://a.example/page"}}, {Origins: []string{"http://*.example"}}} {
 		if _, err := New(wholeText, access); !fault.IsInput(err) {
 			t.Errorf("%+v: error %v", access, err)
+		}
+	}
+}
+
+func TestStaticFilesNeedNoToken(t *testing.T) {
+	_, tokens := tokenFile(t)
+	s := serve(t, wholeText, Access{Tokens: tokens})
+	for _, static := range staticRoutes {
+		got := s.do("GET "+strings.TrimSuffix(static.path, "{$}"), "")
+		if got.status != http.StatusOK || got.body == "" || !strings.HasPrefix(got.header.Get("Content-Security-Policy"), "default-src 'none'") {
+			t.Errorf("%s: got %d %v", static.path, got.status, got.header)
 		}
 	}
 }

@@ -49,6 +49,9 @@ func (a *API) routes() http.Handler {
 	}
 	route("/nif", a.serve(nifFace, readNIF), http.MethodPost)
 	route("/reconcile", a.serve(reconcileFace, readReconciliation), http.MethodGet, http.MethodPost)
+	for _, static := range staticRoutes {
+		route(static.path, serveFile(static.file, static.contentType), http.MethodGet)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, notFound.errorf("nothing is at this path; POST to /v1/link, or see /openapi.yaml"))
 	})
