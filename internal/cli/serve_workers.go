@@ -16,7 +16,12 @@ import (
 
 // role makes a command that serves the API from one part of an index.
 func role(command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
-	return roleOn(routerListenFlags(command), command, location, serve)
+	return roleOn(routerListenFlags(command), command, location, func(ctx context.Context, from *index.Index, listen server.Options) error {
+		if err := from.CheckMemory(ctx, index.Roles{Router: true}); err != nil {
+			return err
+		}
+		return serve(ctx, from, listen)
+	})
 }
 
 func roleOn(listen *server.Options, command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
@@ -45,6 +50,13 @@ func (l *leaves) command(command *cobra.Command) *cobra.Command {
 }
 
 func (l *leaves) serve(ctx context.Context, from *index.Index, listen server.Options) error {
+	roles := index.Roles{Encoder: l.encoder, GPU: l.gpu}
+	if l.shard {
+		roles.Shard = func(number int) bool { return number == l.number }
+	}
+	if err := from.CheckMemory(ctx, roles); err != nil {
+		return err
+	}
 	device := worker.NewDevice(l.gpu)
 	s := server.NewWorker(listen, grpc.ChainUnaryInterceptor(device.Admit))
 	s.Report(device.Report)

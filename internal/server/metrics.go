@@ -61,9 +61,14 @@ func (m metrics) observeCall(ctx context.Context, request any, info *grpc.UnaryS
 	return response, err
 }
 
-// observeStream only counts: how long a stream stays open is its client's choice.
+// observeStream only counts true streams: how long one stays open is its client's choice.
 func (m metrics) observeStream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	began := time.Now()
 	err := handler(service, stream)
-	m.streams.WithLabelValues(info.FullMethod, telemetry.Code(err).String()).Inc()
+	if code := telemetry.Code(err).String(); info.IsClientStream || info.IsServerStream {
+		m.streams.WithLabelValues(info.FullMethod, code).Inc()
+	} else {
+		m.calls.WithLabelValues(info.FullMethod, code).Observe(time.Since(began).Seconds())
+	}
 	return err
 }

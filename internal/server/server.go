@@ -28,9 +28,6 @@ import (
 	"github.com/linkfleet/linkfleet/internal/telemetry"
 )
 
-// publicStreams is how many calls one client connection may have open. More wait in the client.
-const publicStreams = 64
-
 // Options say where to listen. An address that is "" gets no listener.
 type Options struct {
 	HTTP, GRPC string
@@ -72,10 +69,9 @@ type Server struct {
 // The extra options are for GRPC alone. Register services, then call Run.
 func New(options Options, maxMessageBytes int, extra ...grpc.ServerOption) *Server {
 	s := newServer(options)
-	extra = append(slices.Clip(extra), grpc.MaxConcurrentStreams(publicStreams))
 	if options.TLSCert != "" || options.TLSKey != "" {
 		s.tls, s.invalid = fleettls.Public(options.TLSCert, options.TLSKey)
-		extra = append(extra, grpc.Creds(credentials.NewTLS(s.tls)))
+		extra = append(slices.Clip(extra), grpc.Creds(credentials.NewTLS(s.tls)))
 	}
 	if options.FleetGRPC != "" && options.FleetTLS == "" {
 		s.invalid = fault.Input("--fleet-grpc asks for no token, so it needs certificates; add --fleet-tls")

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -65,13 +66,14 @@ func TestDeletePendingLeavesOtherFiles(t *testing.T) {
 func faultyBucket(t *testing.T, handler http.HandlerFunc) *Store {
 	t.Helper()
 	storetest.Bucket(t)
-	t.Setenv("AWS_MAX_ATTEMPTS", "1")
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return open(t, "s3://bucket/index?endpoint="+server.URL)
 }
 
 func TestAStoreThatIsDownIsNamedAndIsNotTakenForEmpty(t *testing.T) {
+	var calls sync.WaitGroup // The SDK pauses for seconds between its attempts.
+	defer calls.Wait()
 	for name, handler := range map[string]http.HandlerFunc{
 		"failing":    func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
 		"hanging up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
@@ -81,12 +83,17 @@ func TestAStoreThatIsDownIsNamedAndIsNotTakenForEmpty(t *testing.T) {
 		if name == "silent" {
 			s.backend.(*bucket).stall = 50 * time.Millisecond
 		}
-		_, read := s.Read(t.Context(), "file")
-		_, listed := s.List(t.Context(), "")
-		for _, err := range []error{read, listed, s.Delete(t.Context(), "file")} {
-			if err == nil || fault.IsInput(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "s3://bucket/index") {
-				t.Errorf("%s: %v", name, err)
-			}
+		for _, call := range []func() error{
+			func() error { _, err := s.Read(t.Context(), "file"); return err },
+			func() error { _, err := s.List(t.Context(), ""); return err },
+			func() error { return s.Delete(t.Context(), "file") },
+		} {
+			calls.Go(func() {
+				err := call()
+				if err == nil || fault.IsInput(err) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, context.Canceled) || !strings.Contains(err.Error(), "s3://bucket/index") {
+					t.Errorf("%s: %v", name, err)
+				}
+			})
 		}
 	}
 }
