@@ -3,7 +3,7 @@
 package faiss
 
 /*
-#cgo CXXFLAGS: -std=c++17 -O2
+#cgo CXXFLAGS: -std=c++20 -O3
 #cgo !cuda LDFLAGS: -lfaiss_avx2 -lgomp
 #cgo cuda LDFLAGS: -lfaiss -lgomp
 #include <stdlib.h>
@@ -17,10 +17,10 @@ import (
 	"io"
 	"unsafe"
 
-	_ "github.com/linkfleet/linkfleet/internal/linalg" // Keeps the BLAS that FAISS calls on one thread.
+	_ "github.com/linkfleet/linkfleet/internal/linalg" // Has the shim's matrix product, and keeps BLAS on one thread.
 )
 
-// Index is a FAISS index. Searches may run concurrently; nothing else may.
+// Index is a FAISS index. Search and Encode may run concurrently; nothing else may.
 type Index struct {
 	handle *C.lf_index
 }
@@ -84,6 +84,33 @@ func (x *Index) Add(vectors []float32) error {
 		return err
 	}
 	return failure(C.lf_add(x.handle, n, (*C.float)(&vectors[0])))
+}
+
+// CodeSize is the length of a code: all that the index keeps of a vector.
+func (x *Index) CodeSize() int { return int(C.lf_code_size(x.handle)) }
+
+// Encode fills codes with those of some vectors. They suit any index that was trained as this one.
+func (x *Index) Encode(vectors []float32, codes []byte) error {
+	n, err := x.count(vectors)
+	if n == 0 {
+		return err
+	}
+	_ = codes[int(n)*x.CodeSize()-1]
+	return failure(C.lf_encode(x.handle, n, (*C.float)(&vectors[0]), (*C.uint8_t)(&codes[0])))
+}
+
+// AddCodes is Add for vectors that are encoded already.
+func (x *Index) AddCodes(codes []byte) error {
+	if len(codes) == 0 {
+		return nil
+	}
+	return failure(C.lf_add_codes(x.handle, C.int64_t(len(codes)/x.CodeSize()), (*C.uint8_t)(&codes[0])))
+}
+
+// Codes returns those of all the rows, in order.
+func (x *Index) Codes() ([]byte, error) {
+	codes := make([]byte, x.Len()*x.CodeSize())
+	return codes, failure(C.lf_codes(x.handle, (*C.uint8_t)(unsafe.SliceData(codes))))
 }
 
 // Search returns k scores and rows for each query, best first. Where fewer

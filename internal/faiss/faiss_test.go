@@ -2,6 +2,7 @@ package faiss
 
 import (
 	"bytes"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -37,8 +38,8 @@ func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 		}
 		defer built.Close()
 		built.SetProbes(4)
-		var stored bytes.Buffer
-		for _, err := range []error{built.Train(vectors), built.Add(vectors), built.Write(&stored)} {
+		var empty, stored bytes.Buffer
+		for _, err := range []error{built.Train(vectors), built.Write(&empty), built.Add(vectors), built.Write(&stored)} {
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -57,9 +58,27 @@ func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 				t.Errorf("%s: vector %d found row %d", factory, i, row)
 			}
 		}
+		requireCodesRebuild(t, index, empty.Bytes(), vectors, stored.Bytes())
 		if _, err := open(t, stored.Bytes()[:stored.Len()/2]); err == nil {
 			t.Errorf("%s: a truncated index was accepted", factory)
 		}
+	}
+}
+
+// requireCodesRebuild checks codes, both made and taken out, against the file that FAISS's own adding gave.
+func requireCodesRebuild(t *testing.T, full *Index, empty []byte, vectors []float32, want []byte) {
+	t.Helper()
+	again, err := open(t, empty)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer again.Close()
+	taken, err := full.Codes()
+	made, split := make([]byte, len(taken)), 77*again.CodeSize()
+	var got bytes.Buffer
+	err = errors.Join(err, again.Encode(vectors, made), again.AddCodes(taken[:split]), again.AddCodes(taken[split:]), again.Write(&got))
+	if err != nil || !bytes.Equal(made, taken) || !bytes.Equal(got.Bytes(), want) {
+		t.Errorf("error %v; same codes: %v; same file: %v", err, bytes.Equal(made, taken), bytes.Equal(got.Bytes(), want))
 	}
 }
 

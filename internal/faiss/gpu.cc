@@ -4,9 +4,7 @@
 #include <faiss/gpu/GpuIndexIVFScalarQuantizer.h>
 #include <faiss/gpu/StandardGpuResources.h>
 
-#include <cstring>
-
-#include "shim.h"
+#include "shim.hh"
 
 namespace {
 
@@ -36,10 +34,5 @@ faiss::Index *make(int dim, int lists, int64_t vectors) {
 }  // namespace
 
 char *lf_new_on_gpu(int dim, int lists, int64_t vectors, lf_index **out) {
-  try {
-    *out = reinterpret_cast<lf_index *>(make(dim, lists, vectors));
-    return nullptr;
-  } catch (const std::exception &e) {
-    return strdup(e.what());
-  }
+  return guarded([&] { *out = wrap(make(dim, lists, vectors)); });
 }

@@ -1,43 +1,21 @@
-#include "shim.h"
+#include "shim.hh"
 
 #include <faiss/IndexIVF.h>
 #include <faiss/impl/io.h>
 #include <faiss/index_factory.h>
 #include <faiss/index_io.h>
-#include <faiss/utils/distances.h>
-#include <omp.h>
 
 #include <cstdlib>
-#include <cstring>
-
-namespace {
-
-faiss::Index *unwrap(const lf_index *index) { return reinterpret_cast<faiss::Index *>(const_cast<lf_index *>(index)); }
-
-// guarded runs work on the calling thread alone, and turns an exception into text.
-template <typename Work>
-char *guarded(Work work) {
-  omp_set_num_threads(1);  // The setting is per thread, and goroutines move.
-  try {
-    work();
-    return nullptr;
-  } catch (const std::exception &e) {
-    return strdup(e.what());
-  }
-}
-
-// FAISS scans the centroids once per query until a batch has 20. One matrix
-// product is faster from the fourth query on.
-const int blas_from = faiss::distance_compute_blas_threshold = 4;
-
-}  // namespace
 
 char *lf_new(int dim, const char *factory, lf_index **out) {
-  return guarded([&] { *out = reinterpret_cast<lf_index *>(faiss::index_factory(dim, factory, faiss::METRIC_INNER_PRODUCT)); });
+  return guarded([&] { *out = wrap(faiss::index_factory(dim, factory, faiss::METRIC_INNER_PRODUCT)); });
 }
 
 char *lf_read(const char *path, lf_index **out) {
-  return guarded([&] { *out = reinterpret_cast<lf_index *>(faiss::read_index(path)); });
+  return guarded([&] {
+    *out = wrap(faiss::read_index(path));
+    pack_centroids(unwrap(*out));
+  });
 }
 
 char *lf_write(const lf_index *index, uint8_t **data, size_t *size) {

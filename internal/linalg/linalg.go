@@ -117,6 +117,16 @@ func Unpack(packed []byte, v []float32) {
 	Normalize(v)
 }
 
+// AppendUnpacked appends the unit vectors of packed rows of dim bytes.
+func AppendUnpacked(vectors []float32, packed []byte, dim int) []float32 {
+	first := len(vectors)
+	vectors = append(vectors, make([]float32, len(packed))...)
+	for i := range len(packed) / dim {
+		Unpack(Row(packed, dim, i), Row(vectors[first:], dim, i))
+	}
+	return vectors
+}
+
 // Dot is the inner product of two vectors of one length.
 func Dot(a, b []float32) float32 {
 	b = b[:len(a)]

@@ -91,6 +91,7 @@ func (r *run) examineUnmarked(ctx context.Context, pipeline *router.Pipeline, do
 // tuneThreshold picks the threshold with the best mean F1 over the sets.
 func (r *run) tuneThreshold(ctx context.Context, sets [][]examined, kb rank.KB) {
 	var f1 [eval.Steps]eval.Percent
+	acceptor := r.model.Acceptor.Freeze()
 	for _, set := range sets {
 		var sweep eval.Sweep
 		for _, d := range set {
@@ -98,7 +99,7 @@ func (r *run) tuneThreshold(ctx context.Context, sets [][]examined, kb rank.KB) 
 			for _, m := range d.found {
 				best := m.Candidates[0]
 				links = append(links, router.Link{Start: int(m.GetStart()), End: int(m.GetEnd()), Entity: &best.Entity,
-					Score: float64(best.Score * rank.Accept(r.model.Acceptor, m, kb))})
+					Score: float64(best.Score * rank.Accept(acceptor, m, kb))})
 			}
 			sweep.Add(d.Document, router.ResolveOverlaps(links))
 		}

@@ -133,10 +133,8 @@ func (r *run) mineRivals(ctx context.Context, whole *bench, links []link) error 
 
 const linksPerBatch = 128
 
-func appendUnpacked(matrix []float32, packed []byte) []float32 {
-	matrix = append(matrix, make([]float32, len(packed))...)
-	linalg.Unpack(packed, matrix[len(matrix)-len(packed):])
-	return matrix
+func appendUnpacked(matrix []float32, row []byte) []float32 {
+	return linalg.AppendUnpacked(matrix, row, len(row))
 }
 
 func (r *run) fitToEntities(ctx context.Context, name string, links []link) error {

@@ -22,7 +22,7 @@ const (
 type builder struct {
 	graph
 	model *Model
-	tiled bool  // whether products run on AMX tiles
+	tiled bool  // whether products are the kernels' own
 	err   error // the first one, so that the layers read as their formulas do
 }
 

@@ -29,7 +29,7 @@ func (m *Model) NewEmbedder() (*Embedder, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := m.newSession([]int{m.Layers()}, kernels.HasTiles())
+	s, err := m.newSession([]int{m.Layers()}, kernels.CanMultiply())
 	if err != nil {
 		return nil, err
 	}

@@ -156,9 +156,9 @@ func TestAVectorDoesNotDependOnItsBatch(t *testing.T) {
 	}
 }
 
-func TestTilesGiveTheSameStates(t *testing.T) {
-	if !kernels.HasTiles() {
-		t.Skip("this CPU has no AMX")
+func TestOwnProductsGiveTheSameStates(t *testing.T) {
+	if !kernels.CanMultiply() {
+		t.Skip("this CPU has neither AMX nor AVX-512 VNNI")
 	}
 	m := openPreset(t, "small")
 	var states [2][]float32
@@ -171,5 +171,14 @@ func TestTilesGiveTheSameStates(t *testing.T) {
 	}
 	if !slices.Equal(states[0], states[1]) {
 		t.Error("the states differ")
+	}
+}
+
+func BenchmarkWindow(b *testing.B) {
+	m := openPreset(b, "small")
+	reader, ids := newReader(b, m, 3, 6), idsOf(m, strings.Repeat("Marie Curie left Warsaw. ", 30))[:130]
+	for b.Loop() {
+		_, err := reader.States(ids)
+		check(b, err)
 	}
 }

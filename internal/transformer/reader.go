@@ -17,7 +17,7 @@ func (m *Model) NewReader(taps []int) (*Reader, error) {
 	if len(taps) == 0 || slices.Min(taps) < 1 || slices.Max(taps) > m.Layers() {
 		return nil, fault.Input("cannot read layers %v of %s: name one or more from 1 to %d", taps, m.path, m.Layers())
 	}
-	s, err := m.newSession(taps, kernels.HasTiles())
+	s, err := m.newSession(taps, kernels.CanMultiply())
 	if err != nil {
 		return nil, err
 	}

@@ -16,17 +16,20 @@ const (
 	introducedOdds = 1.5
 )
 
-// prior is the evidence, as log odds, that no training data has in the measure that users' data does.
-func prior(m *candidates.Mention, c *candidates.Candidate, kb KB) float32 {
+// priorOf gives the evidence, as log odds, that no training data has in the measure that users' data does.
+func priorOf(m *candidates.Mention, kb KB) func(*candidates.Candidate) float32 {
 	// Each index has its own counts or none, and what was cut off a long name may not match.
-	odds := float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)) + math.Log(m.ComparedShare()))
-	if c.Exact() {
-		odds += listedOdds * kb.Tableness()
+	cut, listed := math.Log(m.ComparedShare()), listedOdds*kb.Tableness()
+	return func(c *candidates.Candidate) float32 {
+		odds := float32(math.Log1p(float64(c.Uses+trustedUses*c.Trust)) + cut)
+		if c.Exact() {
+			odds += listed
+		}
+		if c.Sources.Has(candidates.Document) {
+			odds += introducedOdds * c.Elsewhere * flag(m.Agreed)
+		}
+		return odds
 	}
-	if c.Sources.Has(candidates.Document) {
-		odds += introducedOdds * c.Elsewhere * flag(m.Agreed)
-	}
-	return odds
 }
 
 // orderTwins keeps an entity from beating a more popular one whose names match

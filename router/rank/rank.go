@@ -24,7 +24,8 @@ func oneByOne(rank func(*candidates.Mention)) Ranker {
 // Learnt ranks with a trained head: each mention alone, and then again by its
 // agreement with the others. A score is the chance that the candidate is right if
 // the span is a name; what the scores leave of 1 is the chance that none is.
-func Learnt(head nn.Net, kb KB) Ranker {
+func Learnt(trained nn.Net, kb KB) Ranker {
+	head := trained.Freeze()
 	return func(batch []*candidates.Mention) {
 		for _, m := range batch {
 			m.Agreed = false
@@ -39,10 +40,11 @@ func Learnt(head nn.Net, kb KB) Ranker {
 	}
 }
 
-func score(head nn.Net, m *candidates.Mention, kb KB) {
+func score(head nn.Frozen, m *candidates.Mention, kb KB) {
 	logits := head.Apply(CandidateFeatures(m, kb))
+	prior := priorOf(m, kb)
 	for i, c := range m.Candidates {
-		c.Score = logits[i] + prior(m, c, kb)
+		c.Score = logits[i] + prior(c)
 	}
 	if len(m.GetContext()) == 0 {
 		orderTwins(m.Candidates, kb)
@@ -78,7 +80,7 @@ func votes(m *candidates.Mention) {
 }
 
 // Accept is the chance that a ranked mention with candidates is a name, with just these bounds.
-func Accept(head nn.Net, m *candidates.Mention, kb KB) float32 {
+func Accept(head nn.Frozen, m *candidates.Mention, kb KB) float32 {
 	return max(nn.Sigmoid(head.Apply(SpanFeatures(m, kb))[0]), asTerm(m, kb))
 }
 

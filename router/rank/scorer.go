@@ -32,7 +32,8 @@ func NewScorer(ranking string, m *model.Model, kb KB) (Scorer, error) {
 	case ranking == LearntRanking && m.Architecture == model.BELA:
 		return Scorer{InText: rejection(m.Acceptor), Bare: rejection(m.Acceptor)}, nil
 	case ranking == LearntRanking:
-		isName := func(mention *candidates.Mention) float32 { return Accept(m.Acceptor, mention, kb) }
+		acceptor := m.Acceptor.Freeze()
+		isName := func(mention *candidates.Mention) float32 { return Accept(acceptor, mention, kb) }
 		return Scorer{InText: Learnt(m.Ranker, kb), Bare: Learnt(m.NameRanker, kb), IsName: isName}, errors.Join(
 			model.Fits("ranker", m.Ranker, CandidateWidth, 1),
 			model.Fits("name ranker", m.NameRanker, CandidateWidth, 1),

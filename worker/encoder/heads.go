@@ -6,6 +6,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/bela"
 	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/nn"
 	"github.com/linkfleet/linkfleet/internal/spans"
 	"github.com/linkfleet/linkfleet/internal/transformer"
 )
@@ -22,7 +23,7 @@ func newHeads(m *model.Model, width int) (heads, error) {
 		_, err := bela.Check(m.Heads, states)
 		return belaHeads{m.Heads}, err
 	}
-	return ownHeads{m.Heads}, errors.Join(
+	return ownHeads{m.Spans.Freeze(), m.Mention.Freeze(), m.Context.Freeze(), m.Kind.Freeze()}, errors.Join(
 		model.Fits("span", m.Spans, states+spans.ShapeWidth, spans.Columns),
 		model.Fits("mention", m.Mention, states, width),
 		model.Fits("context", m.Context, states, width),
@@ -30,7 +31,7 @@ func newHeads(m *model.Model, width int) (heads, error) {
 }
 
 // ownHeads are those that `linkfleet train` makes.
-type ownHeads struct{ model.Heads }
+type ownHeads struct{ spans, mention, context, kind nn.Frozen }
 
 func (ownHeads) windowTokens() int { return spans.WindowTokens }
 
@@ -41,7 +42,7 @@ func (h ownHeads) read(reader *transformer.Reader, r reading) ([]finding, error)
 	if err != nil {
 		return nil, err
 	}
-	lattice := spans.New(h.Spans.Apply(features.Rows))
+	lattice := spans.New(h.spans.Apply(features.Rows))
 	findings := r.choose(lattice, detectionFloor)
 	if len(findings) == 0 {
 		return nil, nil
@@ -55,7 +56,7 @@ func (h ownHeads) read(reader *transformer.Reader, r reading) ([]finding, error)
 		hasContext[i] = pooler.Context(f.tokens, linalg.Row(around, width, i))
 		both = append(append(both, linalg.Row(pooled, width, i)...), linalg.Row(around, width, i)...)
 	}
-	vectors, contexts, kinds, dim := h.Mention.Apply(pooled), h.Context.Apply(around), h.Kind.Apply(both), h.Mention.Out()
+	vectors, contexts, kinds, dim := h.mention.Apply(pooled), h.context.Apply(around), h.kind.Apply(both), h.mention.Out()
 	for i, f := range findings {
 		f.Coverage, f.Place = lattice.Coverage(f.tokens), lattice.Place(f.tokens)
 		f.Vector, f.Context, f.Kind = linalg.Row(vectors, dim, i), linalg.Row(contexts, dim, i), linalg.Row(kinds, dim, i)

@@ -9,8 +9,10 @@
 
 #ifdef __x86_64__
 #define PER_CPU [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
+#define HAS_AVX512 __builtin_cpu_supports("avx512f")
 #else
 #define PER_CPU [[gnu::flatten]]
+#define HAS_AVX512 false
 #endif
 
 namespace linkfleet {
@@ -96,34 +98,58 @@ Range QuantiseRow(const float *x, size_t width, uint8_t *__restrict bytes) {
   return {scale, zero};
 }
 
-// Mix sets out[r] to the sum over k of factors[r * row_step + k * k_step] * in[k],
-// for rows in multiples of kSums.
-void Mix(const float *factors, size_t rows, size_t row_step, size_t k_step, const Lanes *in, size_t count,
-         Lanes *__restrict out) {
-  for (size_t row = 0; row < rows; row += kSums) {
-    Lanes sums[kSums] = {};
+// Factors is a matrix with any steps between its rows and between its columns.
+struct Factors {
+  const float *at;
+  size_t row_step, column_step;
+};
+
+// MixColumns is Mix for Width vectors of Floats columns each. The rows of in and out lie step apart.
+template <size_t Floats, size_t Width>
+void MixColumns(Factors factors, size_t rows, const float *in, size_t count, size_t step, float *out) {
+  typedef float Vector __attribute__((vector_size(Floats * sizeof(float))));
+  for (size_t row = 0; row < rows; row += kSums, factors.at += kSums * factors.row_step) {
+    Vector sums[kSums * Width];
+#pragma GCC unroll 16
+    for (Vector &sum : sums) sum = Vector{};
     for (size_t k = 0; k < count; k++) {
-#pragma GCC unroll 8
-      for (size_t r = 0; r < kSums; r++) {
-        const float factor = factors[(row + r) * row_step + k * k_step];
-#pragma omp simd
-        for (size_t l = 0; l < kLanes; l++) sums[r].at[l] += factor * in[k].at[l];
+      const Vector *terms = reinterpret_cast<const Vector *>(in + k * step);
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kSums * Width; i++) {
+        sums[i] += factors.at[i / Width * factors.row_step + k * factors.column_step] * terms[i % Width];
       }
     }
-#pragma GCC unroll 8
-    for (size_t r = 0; r < kSums; r++) out[row + r] = sums[r];
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kSums * Width; i++) reinterpret_cast<Vector *>(out + (row + i / Width) * step)[i % Width] = sums[i];
   }
 }
 
-// Exponentiate is a softmax in base 2 down each lane, all but the division: it
-// returns the factors that make the lanes sum to 1.
-Lanes Exponentiate(Lanes *scores, size_t count) {
+// Mix sets out to the product of factors, whose rows come in multiples of kSums,
+// and in, which has count rows. Both in and out have rows of width columns, in whole Lanes.
+void Mix(Factors factors, size_t rows, const float *in, size_t count, size_t width, float *out) {
+  for (size_t column = 0; column < width;) {
+    if (!HAS_AVX512) {
+      MixColumns<kLanes / 2, 1>(factors, rows, in + column, count, width, out + column);
+      column += kLanes / 2;
+    } else if (column + kLanes == width) {
+      MixColumns<kLanes, 1>(factors, rows, in + column, count, width, out + column);
+      column += kLanes;
+    } else {  // With 32 registers, two vectors can share each factor that is loaded.
+      MixColumns<kLanes, 2>(factors, rows, in + column, count, width, out + column);
+      column += 2 * kLanes;
+    }
+  }
+}
+
+// Exponentiate is a softmax in base 2 down each lane of every step-th Lanes, all
+// but the division: it returns the factors that make the lanes sum to 1.
+Lanes Exponentiate(Lanes *scores, size_t count, size_t step) {
   Lanes top = scores[0], total = {};
-  for (size_t k = 1; k < count; k++) {
+  for (size_t k = step; k < count * step; k += step) {
 #pragma omp simd
     for (size_t l = 0; l < kLanes; l++) top.at[l] = Larger(top.at[l], scores[k].at[l]);
   }
-  for (size_t k = 0; k < count; k++) {
+  for (size_t k = 0; k < count * step; k += step) {
 #pragma omp simd
     for (size_t l = 0; l < kLanes; l++) {
       // The limit keeps weights clear of subnormal numbers, which are slow.
@@ -141,7 +167,7 @@ class Head {
  public:
   Head(size_t length, size_t width)
       : length_(length), padded_(RoundUp(length, kLanes)), width_(width),
-        qkv_(new Lanes[3 * padded_ / kLanes * width]()), lanes_(new Lanes[padded_ + width]) {}
+        qkv_(new Lanes[3 * padded_ / kLanes * width]()), lanes_(new Lanes[kGroups * (padded_ + width)]) {}
 
   void Load(const Product &qkv, size_t first_row, size_t first_column) {
     constexpr size_t kRowsAhead = 4;
@@ -161,21 +187,30 @@ class Head {
   void Attend(float *out, size_t out_width) {
     const float *queries = Part(0), *keys = Part(1), *values = Part(2);
     const float sharpness = std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(width_));
-    Lanes *scores = lanes_.get(), *block = scores + padded_;
-    for (size_t first = 0; first < length_; first += kLanes) {
+    float *scores = reinterpret_cast<float *>(lanes_.get()), *block = scores + kGroups * kLanes * padded_;
+    for (size_t first = 0; first < length_; first += kGroups * kLanes) {
+      const size_t count = std::min(kGroups * kLanes, length_ - first), groups = RoundUp(count, kLanes) / kLanes;
       for (size_t d = 0; d < width_; d++) {
-        for (size_t l = 0; l < kLanes; l++) block[d].at[l] = queries[(first + l) * width_ + d] * sharpness;
+        for (size_t q = 0; q < groups * kLanes; q++) {
+          block[d * groups * kLanes + q] = queries[(first + q) * width_ + d] * sharpness;
+        }
       }
-      Mix(keys, RoundUp(length_, kSums), width_, 1, block, width_, scores);
-      const Lanes shares = Exponentiate(scores, length_);
-      Mix(values, width_, 1, width_, scores, length_, block);
-      for (size_t l = 0; l < std::min(kLanes, length_ - first); l++) {
-        for (size_t d = 0; d < width_; d++) out[(first + l) * out_width + d] = block[d].at[l] * shares.at[l];
+      Mix({keys, width_, 1}, RoundUp(length_, kSums), block, width_, groups * kLanes, scores);
+      Lanes shares[kGroups];
+      for (size_t g = 0; g < groups; g++) shares[g] = Exponentiate(lanes_.get() + g, length_, groups);
+      Mix({scores, 1, groups * kLanes}, RoundUp(count, kSums), values, length_, width_, block);
+      for (size_t q = 0; q < count; q++) {
+        const float share = shares[q / kLanes].at[q % kLanes];
+#pragma omp simd
+        for (size_t d = 0; d < width_; d++) out[(first + q) * out_width + d] = block[q * width_ + d] * share;
       }
     }
   }
 
  private:
+  // The queries of this many Lanes are taken together.
+  static constexpr size_t kGroups = 2;
+
   float *Part(size_t part) { return reinterpret_cast<float *>(qkv_.get()) + part * padded_ * width_; }
 
   size_t length_, padded_, width_;

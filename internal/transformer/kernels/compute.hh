@@ -21,9 +21,13 @@ struct Product {
 
 void Quantise(const float *x, size_t rows, size_t width, uint8_t *bytes, Range *ranges);
 
-// Multiply needs lf_tiles_request to have succeeded.
-void Multiply(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, size_t inputs, size_t outputs,
-              int32_t *sums);
+// Each way to multiply needs its CPU: one with AMX tiles that this process may use, or with AVX-512 VNNI.
+bool HasTiles();
+void MultiplyTiles(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, size_t inputs, size_t outputs,
+                   int32_t *sums);
+bool HasVectors();
+void MultiplyVectors(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, size_t inputs, size_t outputs,
+                     int32_t *sums);
 
 // Attend takes queries, keys and values side by side, for sequences of one length.
 void Attend(const Product &qkv, size_t length, size_t heads, float *out);

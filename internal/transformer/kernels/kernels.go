@@ -7,7 +7,7 @@
 // its left side, and for each column a scale, the sum of the weights and a bias.
 //
 //	Quantise(x) → bytes, ranges
-//	Multiply(bytes, tiled weights) → sums             only if HasTiles
+//	Multiply(bytes, tiled weights) → sums             only if CanMultiply
 //	Attend(product, words; heads) → x                 words gives the batch's shape
 //	Activate(product) → bytes, ranges                 GELU
 //	Normalise(product, skip, gain, shift; epsilon) → x
@@ -27,7 +27,6 @@ import "C"
 import (
 	"fmt"
 	"reflect"
-	"sync"
 	"unsafe"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -42,7 +41,7 @@ const (
 	// WidthStep must divide both sides of every weight matrix.
 	WidthStep = 64
 	// HeadStep must divide the width of an attention head.
-	HeadStep = 8
+	HeadStep = 16
 )
 
 // Register offers the operators to sessions that are made with options. ONNX
@@ -57,9 +56,9 @@ func Register(options *ort.SessionOptions) error {
 	return nil
 }
 
-// HasTiles reports whether Multiply can run: the CPU has AMX, and the kernel
-// lets this process use it. Elsewhere MatMulInteger gives the same sums.
-var HasTiles = sync.OnceValue(func() bool { return bool(C.lf_tiles_request()) })
+// CanMultiply reports whether Multiply can run: the CPU has AMX or AVX-512 VNNI.
+// Elsewhere MatMulInteger gives the same sums.
+func CanMultiply() bool { return bool(C.lf_can_multiply()) }
 
 // TiledOffset says where Multiply expects the weight from an input to an output:
 // 16 outputs lie side by side, with 4 inputs each.

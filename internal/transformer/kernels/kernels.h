@@ -12,7 +12,7 @@ extern "C" {
 
 // Takes an OrtSessionOptions. Returns NULL, or an error text that the caller frees.
 char *lf_kernels_register(void *options);
-bool lf_tiles_request(void);
+bool lf_can_multiply(void);
 
 #ifdef __cplusplus
 }

@@ -33,7 +33,8 @@ void QuantiseOp(const Floats &x, Bytes &bytes, Floats &ranges) {
 
 void MultiplyOp(const Bytes &bytes, const Weights &weights, Sums &sums) {
   const int64_t rows = bytes.Shape()[0], inputs = weights.Shape()[0], outputs = weights.Shape()[1];
-  Multiply(bytes.Data(), weights.Data(), rows, inputs, outputs, sums.Allocate({rows, outputs}));
+  const auto multiply = HasTiles() ? MultiplyTiles : MultiplyVectors;
+  multiply(bytes.Data(), weights.Data(), rows, inputs, outputs, sums.Allocate({rows, outputs}));
 }
 
 void ActivateOp(const Sums &sums, const Floats &sum_ranges, const Floats &columns, Bytes &bytes, Floats &ranges) {
@@ -92,3 +93,5 @@ char *lf_kernels_register(void *options) try {
 } catch (const std::exception &e) {
   return strdup(e.what());
 }
+
+bool lf_can_multiply(void) { return linkfleet::HasTiles() || linkfleet::HasVectors(); }

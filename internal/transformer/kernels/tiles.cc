@@ -1,6 +1,5 @@
 // Integer products on Intel's AMX tiles.
 #include "compute.hh"
-#include "kernels.h"
 
 #if defined(__x86_64__) && defined(__linux__)
 
@@ -11,9 +10,11 @@
 #include <algorithm>
 #include <iterator>
 
-bool lf_tiles_request(void) {
+bool linkfleet::HasTiles() {
   constexpr int kRequestPermission = 0x1023, kTileData = 18;  // Linux's ARCH_REQ_XCOMP_PERM
-  return __builtin_cpu_supports("amx-int8") && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  static const bool granted =
+      __builtin_cpu_supports("amx-int8") && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  return granted;
 }
 
 #pragma GCC target("amx-tile,amx-int8")
@@ -90,8 +91,8 @@ void MultiplyBlocks(const uint8_t *bytes, const int8_t *weights, size_t blocks, 
 
 }  // namespace
 
-void Multiply(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, size_t inputs, size_t outputs,
-              int32_t *sums) {
+void MultiplyTiles(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, size_t inputs, size_t outputs,
+                   int32_t *sums) {
   // ONNX Runtime's own products shape the tiles once for each thread, and
   // expect to find them so.
   TileShapes before;
@@ -106,7 +107,7 @@ void Multiply(const uint8_t *bytes, const int8_t *tiled_weights, size_t rows, si
 
 #else
 
-bool lf_tiles_request(void) { return false; }
-void linkfleet::Multiply(const uint8_t *, const int8_t *, size_t, size_t, size_t, int32_t *) { __builtin_trap(); }
+bool linkfleet::HasTiles() { return false; }
+void linkfleet::MultiplyTiles(const uint8_t *, const int8_t *, size_t, size_t, size_t, int32_t *) { __builtin_trap(); }
 
 #endif
