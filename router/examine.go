@@ -13,6 +13,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/bela"
 	"github.com/linkfleet/linkfleet/internal/lexicon"
 	"github.com/linkfleet/linkfleet/internal/names"
+	"github.com/linkfleet/linkfleet/internal/telemetry"
 	"github.com/linkfleet/linkfleet/router/candidates"
 	"github.com/linkfleet/linkfleet/router/rank"
 )
@@ -46,7 +47,10 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 	}
 	var mentions []*candidates.Mention
 	if given == nil {
-		mentions, err = p.detect(ctx, d.Text, p.finder.Spots(d.Text))
+		end := telemetry.Time(ctx, "spot")
+		spots := p.finder.Spots(d.Text)
+		end()
+		mentions, err = p.detect(ctx, d.Text, spots)
 	} else {
 		mentions, err = p.describe(ctx, d.Text, given)
 	}
@@ -84,16 +88,25 @@ func (p *Pipeline) Examine(ctx context.Context, d Document, options Options, vis
 
 // resolve gives a batch its ranked candidates, and lists the outside services that failed.
 func (p *Pipeline) resolve(ctx context.Context, batch candidates.Batch, ranker rank.Ranker) (degraded []string, err error) {
-	if err := p.finder.Find(ctx, batch); err != nil {
+	finding, end := telemetry.Stage(ctx, "candidates")
+	err = p.finder.Find(finding, batch)
+	if end(); err != nil {
 		return nil, err
 	}
-	ranker(batch.Mentions)
-	asked, degraded, err := p.finder.Consult(ctx, batch)
-	if err != nil {
+	order := func() {
+		defer telemetry.Time(ctx, "rank")()
+		ranker(batch.Mentions)
+	}
+	if order(); len(p.finder.Services) == 0 {
+		return nil, nil
+	}
+	consulting, end := telemetry.Stage(ctx, "outside")
+	asked, degraded, err := p.finder.Consult(consulting, batch)
+	if end(); err != nil {
 		return nil, err
 	}
 	if asked {
-		ranker(batch.Mentions)
+		order()
 	}
 	return degraded, nil
 }
@@ -159,6 +172,8 @@ func (p *Pipeline) readAlone(ctx context.Context, mentions []*candidates.Mention
 }
 
 func (p *Pipeline) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	ctx, end := telemetry.Stage(ctx, "embed")
+	defer end()
 	response, err := p.encoder.Embed(ctx, &rpc.EmbedRequest{ModelDigest: p.modelDigest, Texts: texts})
 	if err != nil {
 		return nil, fmt.Errorf("encoder: %w", err)
@@ -167,6 +182,8 @@ func (p *Pipeline) embed(ctx context.Context, texts []string) ([][]float32, erro
 }
 
 func (p *Pipeline) read(ctx context.Context, request *rpc.ReadRequest) ([]*rpc.Span, error) {
+	ctx, end := telemetry.Stage(ctx, "read")
+	defer end()
 	request.ModelDigest = p.modelDigest
 	response, err := p.encoder.Read(ctx, request)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 	_ "github.com/linkfleet/linkfleet/internal/linalg" // Has the shim's matrix product, and keeps BLAS on one thread.
 )
 
-// Index is a FAISS index. Search and Encode may run concurrently; nothing else may.
+// Index is a FAISS index. Searches may run concurrently, and Encode beside AddCodes; nothing else may.
 type Index struct {
 	handle *C.lf_index
 }

@@ -60,6 +60,8 @@ type Manifest struct {
 	ModelDigest string `json:"modelDigest"`
 	Dimension   int    `json:"dimension"`
 	Entities    int    `json:"entities"`
+	// QuantizedFor is how many entities there were when the quantisers were trained.
+	QuantizedFor int `json:"quantizedFor"`
 	// Imported is set if the entity vectors came with the model, and are compared by inner product.
 	Imported bool `json:"imported,omitempty"`
 	// MaxPopularity lets the ranker read popularity on any KB's own scale.

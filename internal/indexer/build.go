@@ -133,8 +133,7 @@ const (
 	usageRunFile = workFolder + "lexicon-usage.run"
 )
 
-func partFile(shard int) string   { return fmt.Sprintf("%spart-%d.gob", workFolder, shard) }
-func runFile(shard int) string    { return fmt.Sprintf("%slexicon-%d.run", workFolder, shard) }
+func partFile(shard int) string   { return fmt.Sprintf("%spart-%d", workFolder, shard) }
 func reportFile(shard int) string { return fmt.Sprintf("%sshard-%d.json", workFolder, shard) }
 
 // Plan is what Prepare decided.
@@ -142,8 +141,10 @@ type Plan struct {
 	Entities, Shards, Dimension int
 	MaxPopularity               float64
 	Imported                    bool
-	// Base is the index whose vectors can be reused, or "".
+	// Base is the index whose work can be reused, or "".
 	Base string
+	// QuantizedFor is as in index.Manifest.
+	QuantizedFor int
 	// Files are those of the index that Prepare wrote.
 	Files index.Files
 	// Parts has each shard's entities.

@@ -70,7 +70,6 @@ func TestFailedBuildsExplainAndLeaveTheEarlierIndex(t *testing.T) {
 		"is empty":                        options(t),
 		"absent.jsonl":                    {KB: []string{filepath.Join(dir, "absent.jsonl")}, Model: model.Default},
 		"neither a preset":                {KB: options(t, oslo).KB, Model: "smal"},
-		"is not an index":                 {KB: options(t, oslo).KB, Model: model.Default, Base: t.TempDir()},
 		"cannot have 999 shards; choose ": {KB: options(t, oslo).KB, Shards: 999},
 	} {
 		if _, err := indexer.Build(t.Context(), dir, bad); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {

@@ -16,7 +16,7 @@ import (
 
 // builtFile matches the keys that a build writes. An unfinished build has no manifest to list them.
 var builtFile = regexp.MustCompile(`^(` + firstFolder + `|` + secondFolder + `)/(` +
-	index.ModelFolder + `|` + index.LexiconFolder + `|` + quantizerFolder + `|` + workFolder + `|shards/\d+/)`)
+	index.ModelFolder + `|` + index.LexiconFolder + `|` + quantizerFolder + `|` + runFolder + `|` + workFolder + `|shards/\d+/)`)
 
 // Delete removes the index at a location, and what unfinished builds left there,
 // and returns the number of files. It touches no other file, and can be run again.

@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,10 +16,9 @@ import (
 	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/index"
-	"github.com/linkfleet/linkfleet/internal/kb"
-	"github.com/linkfleet/linkfleet/internal/lexicon"
+	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/names"
-	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/parallel"
 	"github.com/linkfleet/linkfleet/internal/store"
 )
 
@@ -46,20 +42,36 @@ func Encode(ctx context.Context, out *store.Store, shard int, onGPU bool) error 
 			return err
 		}
 	}
-	which := describeShard(shard, plan)
-	rows, run, err := readPart(ctx, folder, plan.Parts[shard], shard, which)
+	e, err := openEarlier(ctx, plan, shard)
 	if err != nil {
 		return err
 	}
-	vectors, err := vectorizePart(ctx, folder, plan, rows, which, onGPU)
+	defer e.close()
+	return encodeShard(ctx, folder, plan, shard, e, onGPU)
+}
+
+func encodeShard(ctx context.Context, folder index.Folder, plan *Plan, shard int, e *earlier, onGPU bool) error {
+	p, run, err := readPart(ctx, folder, plan, shard, e)
 	if err != nil {
+		return err
+	}
+	m, err := loadModel(ctx, folder, plan.Files)
+	if err != nil {
+		return err
+	}
+	vectorizer, err := openVectorizer(m, onGPU)
+	if err != nil {
+		return err
+	}
+	labels, abouts, err := vectorizer.vectorize(ctx, "Encoding entities, "+describeShard(shard, plan), p)
+	if vectorizer.close(); err != nil {
 		return err
 	}
 	report := shardReport{Run: run, Files: make(index.Files, 1)}
-	if report.Files[0], err = writeSearchIndex(ctx, folder, plan, shard, index.EntityIndex, addPacked(ctx, vectors.Labels)); err != nil {
+	if report.Files[0], err = writeSearchIndex(ctx, folder, plan, shard, index.EntityIndex, p.addCodes(ctx, index.EntityIndex, labels)); err != nil {
 		return err
 	}
-	return finishShard(ctx, folder, plan, shard, rows, vectors, report)
+	return finishShard(ctx, folder, plan, shard, p, m.Names, entitytable.Vectors{Dim: labels.dim, Labels: labels.vectors, Abouts: abouts.vectors}, report)
 }
 
 func describeShard(shard int, plan *Plan) string {
@@ -67,8 +79,13 @@ func describeShard(shard int, plan *Plan) string {
 }
 
 // finishShard writes a shard's table and name index, and then its report, which marks it as built.
-func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int, rows []entitytable.Entity, vectors entitytable.Vectors, report shardReport) error {
-	vectors.NameDim = names.Dim
+func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int, p part, encoder *names.Encoder, vectors entitytable.Vectors, report shardReport) error {
+	nameVectors, err := p.encodeNames(ctx, encoder)
+	if err != nil {
+		return err
+	}
+	rows := p.rows
+	vectors.Names, vectors.NameDim = nameVectors.vectors, nameVectors.dim
 	var table, search index.File
 	group, writing := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -76,7 +93,7 @@ func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int
 		return err
 	})
 	group.Go(func() (err error) {
-		search, err = writeSearchIndex(writing, folder, plan, shard, index.NameIndex, addPacked(writing, vectors.Names))
+		search, err = writeSearchIndex(writing, folder, plan, shard, index.NameIndex, p.addCodes(writing, index.NameIndex, nameVectors))
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -109,67 +126,6 @@ func sampleNames(rows []entitytable.Entity) []index.Sampled {
 	return sample
 }
 
-// readPart returns a shard's rows in id order, and writes its run of the lexicon.
-func readPart(ctx context.Context, folder index.Folder, part index.File, shard int, which string) ([]entitytable.Entity, index.File, error) {
-	path, err := fetch(ctx, folder, part)
-	if err != nil {
-		return nil, index.File{}, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, index.File{}, err
-	}
-	defer file.Close()
-	bar := progress.Start(ctx, "Reading names, "+which, 0)
-	defer bar.Done()
-
-	var run lexicon.Run
-	var rows []entitytable.Entity
-	toRows, done := make(chan kb.Entity, 1024), make(chan struct{})
-	go func() { // Romanising takes about as long as all the rest.
-		defer close(done)
-		for entity := range toRows {
-			rows = append(rows, rowOf(entity))
-		}
-	}()
-	err = readEntities(ctx, file, func(entity kb.Entity) error {
-		toRows <- entity
-		run.AddEntity(entity)
-		bar.Add(1)
-		return nil
-	})
-	close(toRows)
-	<-done
-	if err != nil {
-		return nil, index.File{}, err
-	}
-	slices.SortFunc(rows, func(a, b entitytable.Entity) int { return strings.Compare(a.ID, b.ID) })
-	written, err := folder.Write(ctx, runFile(shard), run.Write)
-	return rows, written, err
-}
-
-func vectorizePart(ctx context.Context, folder index.Folder, plan *Plan, rows []entitytable.Entity, which string, onGPU bool) (entitytable.Vectors, error) {
-	m, err := loadModel(ctx, folder, plan.Files)
-	if err != nil {
-		return entitytable.Vectors{}, err
-	}
-	vectorizer, err := openVectorizer(m, onGPU)
-	if err != nil {
-		return entitytable.Vectors{}, err
-	}
-	defer vectorizer.close()
-	base, err := openBase(ctx, plan.Base, plan)
-	if err != nil {
-		return entitytable.Vectors{}, err
-	}
-	if base != nil {
-		defer base.close()
-	}
-	vectors, err := vectorizer.vectorize(ctx, "Encoding entities, "+which, rows, base)
-	vectors.Names = encodeNames(m.Names, rows)
-	return vectors, err
-}
-
 // writeSearchIndex fills a copy of the shared quantiser with a shard's vectors.
 func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shard int, name string, fill func(*faiss.Index) error) (index.File, error) {
 	root, err := folder.Fetch(ctx, plan.Files.Under(quantizerFolder+name))
@@ -187,16 +143,35 @@ func writeSearchIndex(ctx context.Context, folder index.Folder, plan *Plan, shar
 	return folder.Write(ctx, index.ShardFolder(shard)+name, vectors.Write)
 }
 
-// vectorsAtOnce is how many vectors are unpacked, or read, for one call of FAISS.
-const vectorsAtOnce = 32 << 10
-
-func addPacked(ctx context.Context, packed []byte) func(*faiss.Index) error {
+// addCodes encodes the vectors of the new rows, and takes the codes of kept ones from the base.
+func (p part) addCodes(ctx context.Context, name string, v packedRows) func(*faiss.Index) error {
 	return func(search *faiss.Index) error {
-		for chunk := range slices.Chunk(packed, vectorsAtOnce*search.Dim()) {
-			if err := errors.Join(ctx.Err(), search.Add(unpack(chunk, search.Dim()))); err != nil {
-				return err
-			}
+		kept, err := p.earlier.codes(name)
+		if err != nil {
+			return err
 		}
-		return nil
+		size := search.CodeSize()
+		codes := packedRows{vectors: make([]byte, len(v.vectors)/v.dim*size), dim: size, firsts: v.firsts}
+		err = parallel.Chunks(ctx, "Indexing vectors", len(p.rows), rowsAtOnce/4, func(_ context.Context, from, to int) error {
+			var fresh []int
+			var vectors []float32
+			for i := from; i < to; i++ {
+				if at := p.keptAt(i); at >= 0 && kept != nil {
+					copy(codes.of(i), kept[v.firstKept(at)*size:])
+				} else {
+					fresh, vectors = append(fresh, i), linalg.AppendUnpacked(vectors, v.of(i), v.dim)
+				}
+			}
+			made := make([]byte, len(vectors)/v.dim*size)
+			err := search.Encode(vectors, made)
+			for _, i := range fresh {
+				made = made[copy(codes.of(i), made):]
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return search.AddCodes(codes.vectors)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/index"
@@ -51,6 +52,7 @@ func publish(ctx context.Context, folder index.Folder, plan *Plan) error {
 	manifest := index.Manifest{
 		FormatVersion: index.FormatVersion, Folder: folder.Name, ModelDigest: plan.Files.Under(index.ModelFolder).Digest(),
 		Dimension: plan.Dimension, Entities: plan.Entities, MaxPopularity: plan.MaxPopularity, Imported: plan.Imported, Files: plan.Files,
+		QuantizedFor: plan.QuantizedFor,
 	}
 	runs := index.Files{plan.UsageRun}
 	for shard := range plan.Shards {
@@ -66,7 +68,7 @@ func publish(ctx context.Context, folder index.Folder, plan *Plan) error {
 	if err != nil {
 		return err
 	}
-	manifest.Files = append(manifest.Files, merged...)
+	manifest.Files = slices.Concat(manifest.Files, merged, runs.Under(runFolder))
 	manifest.Files.Sort()
 	// An encoder maps its weights, and ONNX Runtime keeps packed copies of the layers.
 	manifest.EncoderMemoryBytes = 2*manifest.Files.Under(index.ModelFolder).Size() + processBytes

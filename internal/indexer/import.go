@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -115,7 +116,11 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 			return err
 		}
 	}
-	if err := trainQuantizers(ctx, im.folder, im.plan, vectors, nameSpace(im.model.Names, rowsOf(sample), entities.count)); err != nil {
+	_, nameVectors, err := sampleNameSpace(ctx, im.model.Names, sample, entities.count)
+	if err != nil {
+		return err
+	}
+	if err := trainQuantizers(ctx, im.folder, im.plan, vectors, nameVectors); err != nil {
 		return err
 	}
 	return writePlan(ctx, im.folder, im.plan)
@@ -146,7 +151,7 @@ func (im *importer) readRows(from, to int) ([]float32, error) {
 
 func (im *importer) writeShard(ctx context.Context, shard int) error {
 	which := describeShard(shard, im.plan)
-	named, run, err := readPart(ctx, im.folder, im.plan.Parts[shard], shard, which)
+	named, run, err := readPart(ctx, im.folder, im.plan, shard, &earlier{})
 	if err != nil {
 		return err
 	}
@@ -156,7 +161,7 @@ func (im *importer) writeShard(ctx context.Context, shard int) error {
 			lines = append(lines, line)
 		}
 	}
-	rows, rowOfPlace, err := im.join(lines, named)
+	rows, rowOfPlace, err := im.join(lines, named.rows)
 	if err != nil {
 		return err
 	}
@@ -172,7 +177,7 @@ func (im *importer) writeShard(ctx context.Context, shard int) error {
 	}
 	// The exact vectors are mapped, and only the candidates' are ever read.
 	report.MemoryBytes = -report.Files[0].Size
-	return finishShard(ctx, im.folder, im.plan, shard, rows, entitytable.Vectors{Dim: im.plan.Dimension, Names: encodeNames(im.model.Names, rows)}, report)
+	return finishShard(ctx, im.folder, im.plan, shard, part{rows: rows, earlier: named.earlier}, im.model.Names, entitytable.Vectors{Dim: im.plan.Dimension}, report)
 }
 
 // join makes a row, in id order, for each of some lines of the ids. It takes names from the KB's rows.
@@ -202,7 +207,9 @@ func (im *importer) join(lines []int, named []entitytable.Entity) (rows []entity
 func (im *importer) copyVectors(ctx context.Context, what string, lines []int, file io.Writer, search *faiss.Index) error {
 	bar := progress.Start(ctx, what, int64(len(lines)))
 	defer bar.Done()
-	return parallel.Stream(ctx, 1,
+	const vectorsAtOnce = 8192
+	type encoded struct{ exact, codes []byte }
+	return parallel.Stream(ctx, runtime.GOMAXPROCS(0),
 		func(yield func([]int) error) error {
 			for chunk := range slices.Chunk(lines, vectorsAtOnce) {
 				if err := yield(chunk); err != nil {
@@ -211,20 +218,20 @@ func (im *importer) copyVectors(ctx context.Context, what string, lines []int, f
 			}
 			return nil
 		},
-		func(_ context.Context, chunk []int) ([]float32, error) {
-			vectors := make([]float32, 0, len(chunk)*im.plan.Dimension)
+		func(_ context.Context, chunk []int) (encoded, error) {
+			vectors, codes := make([]float32, 0, len(chunk)*im.plan.Dimension), make([]byte, len(chunk)*search.CodeSize())
 			for _, line := range chunk { // In rising order, so the system reads ahead.
 				vector, err := im.readRows(line, line+1)
 				if err != nil {
-					return nil, err
+					return encoded{}, err
 				}
 				vectors = append(vectors, vector...)
 			}
-			return vectors, nil
+			return encoded{tensorfile.F32(vectors).Data, codes}, search.Encode(vectors, codes)
 		},
-		func(vectors []float32) error {
-			_, err := file.Write(tensorfile.F32(vectors).Data)
-			defer bar.Add(len(vectors) / im.plan.Dimension)
-			return cmp.Or(err, search.Add(vectors))
+		func(chunk encoded) error {
+			_, err := file.Write(chunk.exact)
+			bar.Add(len(chunk.codes) / search.CodeSize())
+			return cmp.Or(err, search.AddCodes(chunk.codes))
 		})
 }

@@ -41,20 +41,12 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 	if plan.Dimension = vectorizer.dim; options.Shards == 0 && options.CardBytes > 0 {
 		plan.Shards = shardsToFit(plan, entities.names, options)
 	}
-	base, err := openBase(ctx, options.Base, plan)
-	if err != nil {
-		return nil, err
-	}
-	if base != nil {
-		defer base.close()
-		plan.Base = options.Base
-	}
-
+	plan.Base = options.Base
 	sample, err := entities.partition(ctx, folder, plan)
 	if err != nil {
 		return nil, err
 	}
-	if err := writeQuantizers(ctx, folder, plan, rowsOf(sample), vectorizer, base); err != nil {
+	if err := writeQuantizers(ctx, folder, plan, sample, vectorizer); err != nil {
 		return nil, err
 	}
 	return plan, writePlan(ctx, folder, plan)

@@ -11,7 +11,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/entitytable"
 	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/index"
-	"github.com/linkfleet/linkfleet/internal/model"
+	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/internal/parallel"
 )
@@ -41,29 +41,57 @@ func sampleSize(entities int) int {
 }
 
 // writeQuantizers trains the quantisers on a sample, or keeps the base's if they still fit.
-func writeQuantizers(ctx context.Context, folder index.Folder, plan *Plan, sample []entitytable.Entity, v *vectorizer, base *base) error {
-	const growth = 2
-	if base != nil && base.shares(plan, index.ModelFolder+model.NamesFile) &&
-		plan.Entities <= growth*base.Entities && base.Entities <= growth*plan.Entities {
-		files, err := copyQuantizers(ctx, folder, base)
-		plan.Files = append(plan.Files, files...)
+func writeQuantizers(ctx context.Context, folder index.Folder, plan *Plan, sample []record, v *vectorizer) error {
+	used, err := withBase(ctx, plan, func(b *base) error { return keepQuantizers(ctx, folder, b) })
+	if !used {
+		plan.Base = ""
+	}
+	if err != nil || plan.QuantizedFor > 0 {
+		return err
+	}
+	p, nameVectors, err := sampleNameSpace(ctx, v.names, sample, plan.Entities)
+	if err != nil {
 		return err
 	}
 	labels := space{file: index.EntityIndex, total: plan.Entities, dim: v.dim, probes: entityProbes}
 	if plan.Entities >= exactBelow {
-		withoutDescriptions := slices.Clone(sample)
-		if base == nil { // A base has the vectors, but only under the same texts.
-			for i := range withoutDescriptions {
-				withoutDescriptions[i].Description = ""
-			}
+		for i := range p.rows {
+			p.rows[i].Description = ""
 		}
-		vectors, err := v.vectorize(ctx, "Encoding a sample", withoutDescriptions, base)
+		vectors, _, err := v.vectorize(ctx, "Encoding a sample", p)
 		if err != nil {
 			return err
 		}
-		labels.sample = unpack(vectors.Labels, v.dim)
+		labels.sample = linalg.AppendUnpacked(nil, vectors.vectors, v.dim)
 	}
-	return trainQuantizers(ctx, folder, plan, labels, nameSpace(v.names, sample, plan.Entities))
+	return trainQuantizers(ctx, folder, plan, labels, nameVectors)
+}
+
+// keepQuantizers copies the base's, unless the KB has outgrown them or is small enough to train new ones in a moment.
+func keepQuantizers(ctx context.Context, folder index.Folder, b *base) error {
+	const growth = 2
+	plan := b.plan
+	if !b.sameNames || min(plan.Entities, b.QuantizedFor) < exactBelow || plan.Entities > growth*b.QuantizedFor || b.QuantizedFor > growth*plan.Entities {
+		return nil
+	}
+	files := b.Files.Under(quantizerFolder)
+	root, err := b.Fetch(ctx, files)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		content, err := os.Open(filepath.Join(root, file.Name))
+		if err != nil {
+			return err
+		}
+		_, err = folder.Copy(ctx, file.Name, content)
+		_ = content.Close()
+		if err != nil {
+			return err
+		}
+	}
+	plan.Files, plan.QuantizedFor = append(plan.Files, files...), b.QuantizedFor
+	return nil
 }
 
 func trainQuantizers(ctx context.Context, folder index.Folder, plan *Plan, spaces ...space) error {
@@ -72,7 +100,7 @@ func trainQuantizers(ctx context.Context, folder index.Folder, plan *Plan, space
 		files[i], err = spaces[i].writeQuantizer(ctx, folder)
 		return err
 	})
-	plan.Files = append(plan.Files, files...)
+	plan.Files, plan.QuantizedFor = append(plan.Files, files...), plan.Entities
 	return err
 }
 
@@ -83,10 +111,19 @@ type space struct {
 	sample             []float32
 }
 
-// nameSpace describes the names of a KB from a sample of its entities.
-func nameSpace(encoder *names.Encoder, sample []entitytable.Entity, entities int) space {
-	vectors := unpack(encodeNames(encoder, sample), names.Dim)
-	return space{index.NameIndex, len(vectors) / names.Dim * entities / max(len(sample), 1), names.Dim, nameProbes, vectors}
+// sampleNameSpace describes the names of a KB from a sample of its entities, whose rows it returns too.
+func sampleNameSpace(ctx context.Context, encoder *names.Encoder, sample []record, entities int) (part, space, error) {
+	p := part{rows: make([]entitytable.Entity, len(sample)), earlier: &earlier{}}
+	for i, r := range sample {
+		entity, err := r.entity()
+		if err != nil {
+			return part{}, space{}, err
+		}
+		p.rows[i] = rowOf(entity, r.digest())
+	}
+	v, err := p.encodeNames(ctx, encoder)
+	total := len(v.vectors) / v.dim * entities / max(len(sample), 1)
+	return p, space{index.NameIndex, total, v.dim, nameProbes, linalg.AppendUnpacked(nil, v.vectors, v.dim)}, err
 }
 
 func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.File, error) {
@@ -114,24 +151,4 @@ func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.F
 		return index.File{}, err
 	}
 	return folder.Write(ctx, quantizerFolder+s.file, quantizer.Write)
-}
-
-func copyQuantizers(ctx context.Context, folder index.Folder, base *base) (index.Files, error) {
-	files := base.Files.Under(quantizerFolder)
-	root, err := base.Fetch(ctx, files)
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range files {
-		content, err := os.Open(filepath.Join(root, file.Name))
-		if err != nil {
-			return nil, err
-		}
-		_, err = folder.Copy(ctx, file.Name, content)
-		_ = content.Close()
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
 }

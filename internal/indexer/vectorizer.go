@@ -2,11 +2,10 @@ package indexer
 
 import (
 	"context"
-	"slices"
+	"sync"
 
 	"github.com/linkfleet/linkfleet/internal/entitytable"
 	"github.com/linkfleet/linkfleet/internal/fault"
-	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/names"
@@ -14,15 +13,14 @@ import (
 	"github.com/linkfleet/linkfleet/internal/transformer"
 )
 
-// embeddingChunk is large enough for the embedder to find many texts of each length.
-const embeddingChunk = 2048
-
 // vectorizer computes the vectors of entities with an index's model.
 type vectorizer struct {
 	dim         int
 	names       *names.Encoder
 	transformer *transformer.Model
-	embedder    *transformer.Embedder
+	// embedder is built on first use, as a base may leave it nothing to do.
+	embedder func() (*transformer.Embedder, error)
+	built    *transformer.Embedder
 }
 
 func openVectorizer(m *model.Model, onGPU bool) (*vectorizer, error) {
@@ -33,104 +31,57 @@ func openVectorizer(m *model.Model, onGPU bool) (*vectorizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	embedder, err := t.NewEmbedder()
-	if err != nil {
-		t.Close()
-		return nil, err
-	}
-	return &vectorizer{t.Width(), m.Names, t, embedder}, nil
+	v := &vectorizer{dim: t.Width(), names: m.Names, transformer: t}
+	v.embedder = sync.OnceValues(func() (_ *transformer.Embedder, err error) {
+		v.built, err = t.NewEmbedder()
+		return v.built, err
+	})
+	return v, nil
 }
 
 func (v *vectorizer) close() {
-	v.embedder.Close()
+	if v.built != nil {
+		v.built.Close()
+	}
 	v.transformer.Close()
 }
 
-func rowsOf(entities []kb.Entity) []entitytable.Entity {
-	rows := make([]entitytable.Entity, len(entities))
-	for i, entity := range entities {
-		rows[i] = rowOf(entity)
-	}
-	return rows
-}
-
-// encodeNames returns the packed vectors of all the rows' names.
-func encodeNames(encoder *names.Encoder, rows []entitytable.Entity) []byte {
-	count := 0
-	for _, row := range rows {
-		count += len(row.Names)
-	}
-	packed, vector := make([]byte, 0, count*names.Dim), make([]float32, names.Dim)
-	for _, row := range rows {
-		for _, name := range row.Names {
-			encoder.Encode(name, vector)
-			packed = packed[:len(packed)+names.Dim]
-			linalg.Pack(vector, packed[len(packed)-names.Dim:])
-		}
-	}
-	return packed
-}
-
-// rowOf is an entity as a shard stores it.
-func rowOf(entity kb.Entity) entitytable.Entity {
-	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Popularity: float32(entity.Popularity)}
-	row.Details = entitytable.Details{Description: entity.Description(), Types: entity.Types, URL: entity.URL, Title: entity.Sitelinks["en"]}
-	for _, name := range entity.Spellings() {
-		row.Names = append(row.Names, name.Text)
-	}
-	slices.Sort(row.Names)
-	row.Names = slices.Compact(row.Names)
-	for i, name := range row.Names {
-		row.Names[i] = names.Romanize(name)
-	}
-	slices.Sort(row.Names)
-	row.Names = slices.Clone(slices.DeleteFunc(slices.Compact(row.Names), func(name string) bool { return name == "" }))
-	return row
-}
-
-// vectorize embeds each row's label, and its label and description together.
-// It takes what it can from base, which may be nil.
-func (v *vectorizer) vectorize(ctx context.Context, what string, rows []entitytable.Entity, base *base) (entitytable.Vectors, error) {
-	vectors := entitytable.Vectors{Dim: v.dim, Labels: make([]byte, len(rows)*v.dim)}
-	described := make([]int, len(rows)+1)
-	for i, row := range rows {
-		described[i+1] = described[i] + min(len(row.Description), 1)
-	}
-	vectors.Abouts = make([]byte, described[len(rows)]*v.dim)
-	return vectors, parallel.Chunks(ctx, what, len(rows), embeddingChunk, func(ctx context.Context, from, to int) error {
+// vectorize embeds each row's label and, if it has a description, the two together.
+func (v *vectorizer) vectorize(ctx context.Context, what string, p part) (labels, abouts packedRows, err error) {
+	labels = packedRows{make([]byte, len(p.rows)*v.dim), v.dim, p.firsts(func(entitytable.Entity) int { return 1 }), func(at int) int { return at }}
+	abouts = packedRows{dim: v.dim, firsts: p.firsts(func(row entitytable.Entity) int { return min(len(row.Description), 1) })}
+	abouts.vectors = make([]byte, abouts.firsts[len(p.rows)]*v.dim)
+	// A chunk is large enough for the embedder to find many texts of each length.
+	return labels, abouts, parallel.Chunks(ctx, what, len(p.rows), rowsAtOnce/2, func(ctx context.Context, from, to int) error {
 		var texts []string
-		var targets [][][]byte
+		var slots [][]byte
 		for i := from; i < to; i++ {
-			row, label, about := rows[i], linalg.Row(vectors.Labels, v.dim, i), vectors.Abouts[described[i]*v.dim:described[i+1]*v.dim]
-			reused, err := base.reuse(ctx, row, label, about)
-			switch {
-			case err != nil:
-				return err
-			case reused:
-			case row.Description == "":
-				texts, targets = append(texts, row.Label), append(targets, [][]byte{label})
-			default:
-				texts, targets = append(texts, row.Label, row.Label+", "+row.Description), append(targets, [][]byte{label}, [][]byte{about})
+			row := p.rows[i]
+			if p.earlier.copyVectors(row, labels.of(i), abouts.of(i)) {
+				continue
+			}
+			if texts, slots = append(texts, row.Label), append(slots, labels.of(i)); row.Description != "" {
+				texts, slots = append(texts, row.Label+", "+row.Description), append(slots, abouts.of(i))
 			}
 		}
-		embedded, err := v.embedder.Embed(ctx, texts)
-		if err != nil {
-			return err
-		}
-		for i, slots := range targets {
-			for _, slot := range slots {
-				linalg.Pack(linalg.Row(embedded, v.dim, i), slot)
-			}
-		}
-		return nil
+		return v.embed(ctx, texts, slots)
 	})
 }
 
-// unpack restores packed vectors.
-func unpack(packed []byte, dim int) []float32 {
-	vectors := make([]float32, len(packed))
-	for i := range len(packed) / dim {
-		linalg.Unpack(linalg.Row(packed, dim, i), linalg.Row(vectors, dim, i))
+func (v *vectorizer) embed(ctx context.Context, texts []string, slots [][]byte) error {
+	if len(texts) == 0 {
+		return nil
 	}
-	return vectors
+	embedder, err := v.embedder()
+	if err != nil {
+		return err
+	}
+	embedded, err := embedder.Embed(ctx, texts)
+	if err != nil {
+		return err
+	}
+	for i, slot := range slots {
+		linalg.Pack(linalg.Row(embedded, v.dim, i), slot)
+	}
+	return nil
 }

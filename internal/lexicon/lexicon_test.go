@@ -32,7 +32,7 @@ func build(t testing.TB, parts int) (*Lexicon, []byte) {
 	t.Helper()
 	runs, readers := make([]Run, parts), make([]io.Reader, parts)
 	for i, entity := range entities() {
-		runs[i%parts].AddEntity(entity)
+		runs[i%parts].AddEntity(entity, uint64(i))
 		runs[i%parts].Add(Anchors, "big apple", Posting{Entity: "nyc", Weight: 1})
 	}
 	for i := range runs {

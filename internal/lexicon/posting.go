@@ -99,9 +99,9 @@ func appendText(data []byte, text string) []byte {
 	return append(binary.AppendUvarint(data, uint64(len(text))), text...)
 }
 
-func readText(data []byte) (text string, rest []byte) {
+func readText(data []byte) (text, rest []byte) {
 	length, n := binary.Uvarint(data)
-	return string(data[n : n+int(length)]), data[n+int(length):]
+	return data[n : n+int(length)], data[n+int(length):]
 }
 
 func appendPosting(data []byte, p Posting) []byte {
@@ -110,7 +110,8 @@ func appendPosting(data []byte, p Posting) []byte {
 }
 
 func readPosting(data []byte) (p Posting, rest []byte) {
-	p.Entity, data = readText(data)
+	entity, data := readText(data)
+	p.Entity = string(entity)
 	p.Weight = math.Float32frombits(binary.LittleEndian.Uint32(data))
 	p.Traits, p.Languages = Traits(data[4]), Languages(binary.LittleEndian.Uint32(data[5:]))
 	return p, data[postingBytes:]

@@ -2,7 +2,6 @@ package lexicon
 
 import (
 	"cmp"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,25 +18,27 @@ type Run []entry
 type entry struct {
 	key string
 	Posting
+	// source stands for the entity that the entry came from, so that a later build can take it out.
+	source uint64
 }
 
 func compareEntries(a, b entry) int {
 	if order := strings.Compare(a.key, b.key); order != 0 {
 		return order
 	}
-	return strings.Compare(a.Entity, b.Entity)
+	return cmp.Or(strings.Compare(a.Entity, b.Entity), cmp.Compare(a.source, b.source))
 }
 
 // Add files an entity under a folded name. Weights of equal pairs add up.
 func (r *Run) Add(table Table, folded string, p Posting) {
 	if folded != "" {
-		*r = append(*r, entry{table.key(folded), p})
+		*r = append(*r, entry{key: table.key(folded), Posting: p})
 	}
 }
 
 // AddEntity files an entity under its names, their outer words and its Wikipedia
-// titles, and aligns its labels and titles with its main label.
-func (r *Run) AddEntity(entity kb.Entity) {
+// titles, and aligns its labels and titles with its main label. Join can drop all that by its source.
+func (r *Run) AddEntity(entity kb.Entity, source uint64) {
 	const shortestWord = 3
 	var own Run
 	var titles []string
@@ -68,13 +69,15 @@ func (r *Run) AddEntity(entity kb.Entity) {
 	label := NewPhrase(names.Fold(entity.Label()))
 	slices.Sort(titles)
 	for _, title := range slices.Compact(titles) {
-		r.AddAlignment(NewPhrase(title), label)
+		own.AddAlignment(NewPhrase(title), label)
 	}
 	own.Add(Bags, bagOf(label.words), Posting{Entity: entity.ID})
 	own.addAbbreviations(entity)
 	own.compact()
 	for _, e := range own {
-		e.Weight = float32(entity.Popularity)
+		if e.source = source; Table(e.key[0]) != Translations {
+			e.Weight = float32(entity.Popularity)
+		}
 		*r = append(*r, e)
 	}
 }
@@ -131,20 +134,6 @@ func (r *Run) compact() {
 		}
 	}
 	*r = merged
-}
-
-// Write stores the run, sorted, for Merge.
-func (r *Run) Write(w io.Writer) error {
-	r.compact()
-	var record, framed []byte
-	for _, e := range *r {
-		record = appendPosting(appendText(record[:0], e.key), e.Posting)
-		framed = appendText(framed[:0], string(record))
-		if _, err := w.Write(framed); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func heaviestFirst(a, b Posting) int {

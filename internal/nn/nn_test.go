@@ -81,3 +81,15 @@ func TestFitLearnsRepeatablyAndSurvivesSaving(t *testing.T) {
 		t.Errorf("|a-b| was not learnt: %s", diff)
 	}
 }
+
+func TestAFrozenNetGivesWhatItsNetDid(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	net := New(random, Layer{In: 3, Out: 70}, Layer{In: 70, Out: 4, Reach: 2}, Layer{In: 4, Out: 2})
+	net[1].Bias = normals(random, 4)
+	for _, rows := range []int{0, 1, 9} {
+		input := normals(random, rows*3)
+		if diff := cmp.Diff(net.Apply(input), net.Freeze().Apply(input), cmpopts.EquateApprox(0, 1e-5)); diff != "" {
+			t.Errorf("%d rows: %s", rows, diff)
+		}
+	}
+}
