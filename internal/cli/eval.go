@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"text/tabwriter"
 
@@ -17,12 +18,12 @@ func evalCommand() *cobra.Command {
 	var pipeline pipelineFlags
 	var out output
 	var options eval.Options
-	var page string
+	var page, predictions string
 	command := &cobra.Command{
 		Use:   "eval --index DIR FILE...",
 		Short: "Measure accuracy, by language and by candidate source",
 		Long: `Measure accuracy, by language and by candidate source. Files hold linked documents, in
-Linkfleet's form or BELA's, or are LANG.tsv tables of a name and its entity's id.`,
+Linkfleet's form, BELA's or ELEVANT's, or are LANG.tsv tables of a name and its entity's id.`,
 		Example: `  linkfleet eval --index index gold.jsonl
   linkfleet eval --index index --sources=-transliteration -k 10 am.tsv si.tsv`,
 		Args: cobra.MinimumNArgs(1),
@@ -33,6 +34,7 @@ Linkfleet's form or BELA's, or are LANG.tsv tables of a name and its entity's id
 	command.Flags().IntVarP(&options.K, "top", "k", 5, "the rank at which recall is taken")
 	command.Flags().BoolVar(&options.ByFile, "by-file", false, "give a row to each file, not each language")
 	command.Flags().StringVar(&page, "html", "", "also write a report to this file, with a precision-recall curve and the errors in their text")
+	command.Flags().StringVar(&predictions, "elevant", "", "also write the links to this file, as ELEVANT's simple-jsonl predictions")
 	command.RunE = func(command *cobra.Command, files []string) error {
 		if err := out.start(command); err != nil {
 			return err
@@ -47,13 +49,21 @@ Linkfleet's form or BELA's, or are LANG.tsv tables of a name and its entity's id
 		if err != nil {
 			return err
 		}
-		if err := out.evaluation(report.Rows, options.K); err != nil || page == "" {
-			return err
-		}
-		var html bytes.Buffer
-		return errors.Join(report.WriteHTML(&html), os.WriteFile(page, html.Bytes(), 0o644))
+		return errors.Join(out.evaluation(report.Rows, options.K), saveReport(page, report.WriteHTML), saveReport(predictions, report.WriteELEVANT))
 	}
 	return command
+}
+
+// saveReport does nothing without a path.
+func saveReport(path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content.Bytes(), 0o644)
 }
 
 func (o *output) evaluation(rows []eval.Row, k int) error {

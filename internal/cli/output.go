@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,6 +19,7 @@ import (
 // Terminal styles, as SGR parameters.
 const (
 	highlighted = "1;36"
+	unlinked    = "4;33"
 	faint       = "2"
 )
 
@@ -57,17 +59,17 @@ func (o *output) linked(text string, linked router.Linked, unit router.Unit) err
 	var marked, table strings.Builder
 	ruler, shown := router.NewRuler(text, unit), 0
 	for _, link := range linked.Mentions {
-		verdict := "no entity"
+		verdict, style := "no entity", unlinked
 		if link.Entity != nil {
-			verdict = o.entity(link.Label, *link.Entity, link.Score)
+			verdict, style = o.entity(link.Label, *link.Entity, link.Score)+o.notes(strings.Join(link.Types, ", "), link.URL), highlighted
 		}
 		fmt.Fprintf(&table, "  %s → %s\n%s", inert(link.Text), verdict, o.candidates("    ", link.Candidates))
 		if start, _ := ruler.Byte(link.Start); start >= shown { // Given spans may overlap.
-			marked.WriteString(inert(text[shown:start]) + o.styled(highlighted, "["+inert(link.Text)+"]"))
+			marked.WriteString(inertLines(text[shown:start]) + o.styled(style, "["+inertLines(link.Text)+"]"))
 			shown = start + len(link.Text)
 		}
 	}
-	_, err := fmt.Fprintf(o.w, "%s%s\n%s%s\n", &marked, inert(text[shown:]), &table, o.degraded(linked.Degraded))
+	_, err := fmt.Fprintf(o.w, "%s%s\n%s%s\n", &marked, inertLines(text[shown:]), &table, o.degraded(linked.Degraded))
 	return err
 }
 
@@ -90,13 +92,21 @@ func (o *output) listings(listings []router.Listing) error {
 func (o *output) candidates(indent string, list []router.Candidate) string {
 	var lines strings.Builder
 	for _, c := range list {
-		fmt.Fprintf(&lines, "%s%s  %s\n", indent, o.entity(c.Label, c.Entity, c.Score), o.styled(faint, strings.Join(c.Sources, ", ")))
+		fmt.Fprintf(&lines, "%s%s%s\n", indent, o.entity(c.Label, c.Entity, c.Score), o.notes(strings.Join(c.Sources, ", "), c.Description))
 	}
 	return lines.String()
 }
 
 func (o *output) entity(label, id string, score float64) string {
 	return inert(label) + " " + o.styled(faint, fmt.Sprintf("(%s, %.2f)", inert(id), score))
+}
+
+// notes follow an entity on its line. Empty ones are left out.
+func (o *output) notes(notes ...string) string {
+	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) == 0 {
+		return ""
+	}
+	return "  " + o.styled(faint, inert(strings.Join(notes, " · ")))
 }
 
 func (o *output) degraded(services []string) string {
@@ -113,10 +123,18 @@ func (o *output) styled(style, text string) string {
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
-// inert replaces the characters with which a document or a KB could command the terminal.
-func inert(text string) string {
+// inert replaces the characters with which a document or a KB could command the terminal,
+// forge a line of the output, or reverse the rest of one.
+func inert(text string) string { return blankControls(text, "") }
+
+// inertLines is inert for a document's own text, which keeps its layout.
+func inertLines(text string) string { return blankControls(text, "\n\t") }
+
+func blankControls(text, kept string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		// The three marks below the embeddings and overrides are part of ordinary right-to-left text.
+		reorders := unicode.Is(unicode.Bidi_Control, r) && r >= '\u202a'
+		if (unicode.IsControl(r) || reorders) && !strings.ContainsRune(kept, r) {
 			return ' '
 		}
 		return r

@@ -20,6 +20,8 @@ type Document struct {
 	router.Document
 	// Entities has the right entity of each mention, or "" if it has none in the KB.
 	Entities []string
+
+	leeway *leeway
 }
 
 // Set is the documents of one file.
@@ -67,10 +69,14 @@ func parseLine(line []byte) (Document, error) {
 	if err == nil && entities == nil {
 		document, entities, err = parseOwn(line)
 	}
+	written := Document{Document: document, Entities: entities}
+	if err == nil && document.Mentions == nil && entities == nil {
+		err = addELEVANT(&written, line)
+	}
 	if err != nil {
 		return Document{}, err
 	}
-	given, err := document.GivenInBytes(router.CodePoints)
+	given, err := written.GivenInBytes(router.CodePoints)
 	if err != nil {
 		return Document{}, err
 	}
@@ -79,10 +85,10 @@ func parseLine(line []byte) (Document, error) {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(given[a].Start, given[b].Start) })
-	labelled := Document{Document: document, Entities: make([]string, len(given))}
+	labelled := Document{Document: document, Entities: make([]string, len(given)), leeway: written.leeway}
 	labelled.Mentions = make([]router.GivenMention, len(given))
 	for i, from := range order {
-		labelled.Mentions[i], labelled.Entities[i] = given[from], entities[from]
+		labelled.Mentions[i], labelled.Entities[i] = given[from], written.Entities[from]
 	}
 	return labelled, nil
 }

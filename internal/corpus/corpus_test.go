@@ -11,6 +11,9 @@ var forms = []string{
 	`{"id":"7","text":"Å ist kälter als New York","mentions":[{"start":17.0,"end":25,"entity":"Q60"},{"start":0,"end":1,"entity":null}]}`,
 	`{"document_id":7,"original_text":"Å ist kälter als New York","gt_entities":[[0,0,"Q60","wiki",17,8],[0,0,null,"wiki",0,1]]}`,
 	`{"data_example_id":"7","text":["Å","ist","kälter","als","New","York"],"gt_entities":[[4,2,"Q60","wiki"],[0,1,null,"wiki"]]}`,
+	`{"id":7,"text":"Å ist kälter als New York","labels":[{"start_char":17,"end_char":25,"entity_reference":"http://www.wikidata.org/entity/Q60"},{"start_char":0,"end_char":1,"entity_reference":"NIL"}]}`,
+	`{"id":7,"text":"Å ist kälter als New York","evaluation_span":[0,25],"labels":[{"id":0,"span":[17,25],"entity_id":"Q60","parent":null},` +
+		`{"id":1,"span":[21,25],"entity_id":"Q42462","parent":0},{"id":2,"span":[0,1],"entity_id":"Unknown1"},{"id":3,"span":[6,12],"entity_id":"Q1","optional":true}]}`,
 }
 
 func TestEveryFormGivesTheSameDocument(t *testing.T) {
@@ -24,9 +27,11 @@ func TestEveryFormGivesTheSameDocument(t *testing.T) {
 
 func TestBadLinesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
-		`{"original_text":"Oslo","gt_entities":[[0,0,"Q1","wiki"]]}`:     "gt_entities[0] has no offset",
-		`{"original_text":"Oslo","gt_entities":[[0,0,"Q1","wiki",2,9]]}`: "outside the text",
-		`{"text":["Oslo"],"gt_entities":[[1,1,"Q1","wiki"]]}`:            "gt_entities[0] has no offset",
+		`{"original_text":"Oslo","gt_entities":[[0,0,"Q1","wiki"]]}`:                               "gt_entities[0] has no offset",
+		`{"original_text":"Oslo","gt_entities":[[0,0,"Q1","wiki",2,9]]}`:                           "outside the text",
+		`{"text":["Oslo"],"gt_entities":[[1,1,"Q1","wiki"]]}`:                                      "gt_entities[0] has no offset",
+		`{"text":"Oslo","labels":[{"span":[0],"entity_id":"Q1"}]}`:                                 "labels[0] has no start and end",
+		`{"text":"Oslo","labels":[{"span":[0,4],"entity_id":"http://dbpedia.org/resource/Oslo"}]}`: "by a title",
 		`{"gt_entities":[]}`: "has no text",
 		`{"text":"Oslo","mentions":[{"start":0,"end":4,"entity":585}]}`: "an id in quotes",
 	} {

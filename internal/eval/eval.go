@@ -33,9 +33,10 @@ type evaluation struct {
 	pipeline *router.Pipeline
 	lock     sync.Mutex
 	tallies  map[string]*tally
-	// all sweeps the documents of every group, and documentsSeen counts those of the files so far.
-	all           Sweep
-	documentsSeen int
+	// all sweeps the documents of every group.
+	all Sweep
+	// predictions has a place for each document of the files so far.
+	predictions [][]prediction
 }
 
 // Run measures a pipeline, with its own threshold.
@@ -68,7 +69,7 @@ func Run(ctx context.Context, pipeline *router.Pipeline, options Options) (*Repo
 		// Chance alone gives a small group a gap, which a mean of gaps would keep.
 		overall.Linking.CalibrationError = e.all.calibrationError()
 	}
-	return &Report{pipeline.Revision(), options.K, append(rows, overall), e.all.curve()}, nil
+	return &Report{pipeline.Revision(), options.K, append(rows, overall), e.all.curve(), e.predictions}, nil
 }
 
 func (e *evaluation) record(file, lang string, add func(*tally)) {
@@ -111,8 +112,8 @@ func (e *evaluation) documents(ctx context.Context, file string, r io.Reader) er
 	if err != nil {
 		return err
 	}
-	options, first := router.Options{Offsets: router.UTF8, Threshold: new(0.0)}, e.documentsSeen
-	e.documentsSeen += len(set.Documents)
+	options, first := router.Options{Offsets: router.UTF8, Threshold: new(0.0)}, len(e.predictions)
+	e.predictions = append(e.predictions, make([][]prediction, len(set.Documents))...)
 	return parallel.Chunks(ctx, "Evaluating "+path.Base(file), len(set.Documents), 1, func(ctx context.Context, i, _ int) error {
 		d := set.Documents[i]
 		if _, err := e.pipeline.Examine(ctx, d.Document, options, func(j int, m *candidates.Mention) {
@@ -121,6 +122,8 @@ func (e *evaluation) documents(ctx context.Context, file string, r io.Reader) er
 			return err
 		}
 		linked, err := e.pipeline.Link(ctx, d.Unmarked(), options)
+		e.predictions[first+i] = predictionsOf(d.Text, linked.Mentions, e.pipeline.Threshold())
+		linked.Mentions = slices.DeleteFunc(linked.Mentions, d.Excuses)
 		e.record(file, d.Lang, func(t *tally) {
 			t.linking.add(d, linked.Mentions, e.pipeline.Threshold(), fmt.Sprintf("%s, document %s", path.Base(file), cmp.Or(d.ID, strconv.Itoa(i+1))), first+i)
 			e.all.Add(d, linked.Mentions)

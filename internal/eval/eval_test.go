@@ -47,6 +47,27 @@ func TestFiguresByLanguageAndSource(t *testing.T) {
 	}
 }
 
+func TestELEVANTsFiles(t *testing.T) {
+	pipeline := testindex.Open(t, testindex.Example(t, 1), router.Settings{Sources: candidates.Name})
+	benchmark := testindex.File(t, "benchmark.jsonl",
+		`{"id":0,"text":"🎉 We flew from Lisbon to Madrid and then to Nairobi.","evaluation_span":[0,31],`+
+			`"labels":[{"span":[15,21],"entity_id":"lisbon"},{"span":[25,31],"entity_id":"madrid","optional":true}]}`,
+		`{"id":1,"text":"","labels":[]}`)
+	report, err := Run(t.Context(), pipeline, Options{Files: benchmark, K: 5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if row := report.Rows[0]; row.Mentions != 1 || row.Linking.F1 != 100 {
+		t.Errorf("an optional label or the unlabelled part counted: %+v, %+v", row, row.Linking)
+	}
+	const want = `{"predictions":[{"entity_reference":"lisbon","start_char":15,"end_char":21},{"entity_reference":"madrid","start_char":25,"end_char":31},` +
+		`{"entity_reference":"nairobi","start_char":44,"end_char":51}]}` + "\n" + `{"predictions":[]}` + "\n"
+	var got strings.Builder
+	if err := report.WriteELEVANT(&got); err != nil || got.String() != want {
+		t.Errorf("error %v in %s", err, &got)
+	}
+}
+
 func TestCalibrationError(t *testing.T) {
 	d := corpus.Document{Document: router.Document{Mentions: []router.GivenMention{{Start: 0, End: 1}}}, Entities: []string{"a"}}
 	link := func(entity string, score float64) router.Link {

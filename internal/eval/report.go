@@ -17,6 +17,8 @@ type Report struct {
 	Rows []Row
 	// Curve is empty if only bare names were evaluated.
 	Curve []Point
+
+	predictions [][]prediction
 }
 
 // Point is the linking of all documents at one threshold.
