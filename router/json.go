@@ -9,6 +9,25 @@ import (
 	"github.com/linkfleet/linkfleet/internal/fault"
 )
 
+// Strings is a JSON list that refuses a null, which would otherwise pass for an empty string.
+type Strings []string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Strings) UnmarshalJSON(data []byte) error {
+	var items []*string
+	if err := json.Unmarshal(data, &items); err != nil || items == nil {
+		return err
+	}
+	*s = make(Strings, len(items))
+	for i, item := range items {
+		if item == nil {
+			return errors.New("a list of strings has a null")
+		}
+		(*s)[i] = *item
+	}
+	return nil
+}
+
 // ParseDocument reads a document's JSON. It allows fields that it does not
 // know, so that records can be linked as they are stored.
 func ParseDocument(data []byte) (Document, error) {
@@ -20,7 +39,7 @@ func ParseDocument(data []byte) (Document, error) {
 			// Data frames write whole numbers as 6.0.
 			Start, End *float64
 			Type       string
-			Candidates []string
+			Candidates Strings
 		}
 	}
 	if err := json.Unmarshal(data, &fields); err != nil {

@@ -52,6 +52,9 @@ func (a *API) routes() http.Handler {
 	for _, static := range staticRoutes {
 		route(static.path, serveFile(static.file, static.contentType), http.MethodGet)
 	}
+	for _, probe := range []string{"/healthz", "/readyz"} { // The server answers a GET itself, so only other methods get here.
+		route(probe, http.NotFoundHandler(), http.MethodGet)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
 		writeProblem(w, notFound.errorf("nothing is at this path; POST to /v1/link, or see /openapi.yaml"))
 	})
@@ -98,7 +101,7 @@ func (a *API) admit(r *http.Request, open bool) error {
 
 func (a *API) answer(w http.ResponseWriter, r *http.Request, read face) error {
 	ctx := r.Context()
-	if written := r.Header.Get(timeoutHeader); written != "" {
+	if written := r.Header.Get(timeoutHeader); r.Header.Values(timeoutHeader) != nil {
 		seconds, err := strconv.ParseFloat(written, 64)
 		if err != nil || !(seconds > 0 && seconds <= maxTimeout) {
 			return fault.Input("%s is %.40q; give the seconds, above 0 and up to %d, such as 2.5", timeoutHeader, written, maxTimeout)

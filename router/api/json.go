@@ -23,8 +23,8 @@ func readLink(_ *http.Request, body []byte) (question, error) {
 		Documents                           []json.RawMessage
 		Threshold                           *float64
 		Offsets                             string
-		Candidates                          int
-		Types                               []string
+		Candidates                          float64 // Data frames write whole numbers as 6.0.
+		Types                               router.Strings
 		NIL, DetectOnly, Partial, BareNames bool
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
@@ -34,6 +34,9 @@ func readLink(_ *http.Request, body []byte) (question, error) {
 	}
 	if request.Documents == nil || len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
 		return question{}, fault.Input(`the request must be one JSON object with "documents"; %s`, remedy)
+	}
+	if request.Candidates != float64(int(request.Candidates)) {
+		return question{}, fault.Input("candidates is %v; ask for a whole number from 0 to %d", request.Candidates, router.MaxCandidates)
 	}
 	unit, err := router.ParseUnit(request.Offsets)
 	if err := cmp.Or(err, router.CheckCount(len(request.Documents))); err != nil {
@@ -46,7 +49,7 @@ func readLink(_ *http.Request, body []byte) (question, error) {
 		}
 	}
 	options := router.Options{
-		Threshold: request.Threshold, Offsets: unit, Candidates: request.Candidates, Types: request.Types,
+		Threshold: request.Threshold, Offsets: unit, Candidates: int(request.Candidates), Types: request.Types,
 		NIL: request.NIL, DetectOnly: request.DetectOnly, Partial: request.Partial, BareNames: request.BareNames,
 	}
 	return question{documents, options, func(answer Answer) reply { return jsonReply(answer) }}, nil

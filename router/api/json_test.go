@@ -47,7 +47,7 @@ func TestLinking(t *testing.T) {
 			t.Errorf("%s: got %s in %+v, want %s", name, got, answer, c.want)
 		}
 	}
-	link := decode[Answer](t, s.do("POST /v1/link", `{"documents":[`+curie+`],"candidates":1}`)).Documents[0].Mentions[0]
+	link := decode[Answer](t, s.do("POST /v1/link", `{"documents":[`+curie+`],"candidates":1.0}`)).Documents[0].Mentions[0]
 	if !slices.Equal(link.Types, []string{"Person"}) || link.URL == "" || link.Candidates[0].Description != "physicist and chemist" {
 		t.Errorf("link = %+v", link)
 	}
@@ -65,6 +65,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		`{"documents":[{"txt":"Lima"}]}`:        `documents[0]: the document has no "text"`,
 		`{"documents":[],"threshold":50}`:       "from 0 to 1",
 		`{"documents":[],"candidates":1001}`:    "0 to 1000",
+		`{"documents":[],"candidates":1.5}`:     "whole number",
+		`{"documents":[],"types":[null]}`:       "has a null",
 		`{"documents":[],"offsets":"words"}`:    "choose codepoints",
 		"{\"documents\":[{\"text\":\"\xf6\"}]}": "not valid UTF-8",
 		`{"documents":[{"text":"Lima","mentions":[{"start":0}]}]}`:                          `needs a "start" and an "end"`,

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/router"
 )
@@ -73,7 +74,7 @@ func (t *ticket) link(ctx context.Context, linker Linker, documents []router.Doc
 	end := t.queue.meter.Begin()
 	defer func() { end(); <-t.queue.slots }()
 	answer, err := linker.Link(ctx, documents, options)
-	if err != nil && ctx.Err() != nil { // Whatever failed, it failed because time ran out or the caller left.
+	if err != nil && !fault.IsInput(err) && ctx.Err() != nil { // Whatever failed, it failed because time ran out or the caller left.
 		err = ctx.Err()
 	}
 	return answer, err

@@ -1,10 +1,10 @@
 // Text from the user or the knowledge base enters the page only as text nodes.
 
 const samples = {
-  English: "Mercury is the planet closest to the Sun, but Freddie Mercury sang with Queen.\nParis Hilton flew from Paris to Atlanta, the capital of Georgia.",
-  Deutsch: "Marie Curie wurde in Warschau geboren und forschte in Paris.",
-  العربية: "سافرت ماري كوري من وارسو إلى باريس.",
-  日本語: "フレディ・マーキュリーは東京とロンドンで歌った。",
+  English: "Jeff Bezos founded Amazon near Seattle as an online bookshop.",
+  Français: "Marie Curie a quitté Varsovie pour étudier à Paris.",
+  العربية: "ولد نجيب محفوظ في القاهرة على ضفاف النيل.",
+  日本語: "任天堂は京都に本社があり、アムステルダムでも人気がある。",
 };
 const listedCandidates = 5;
 // The least chance of being a name at which the server, too, reports a span that it does not link.
