@@ -66,6 +66,9 @@ func pack(folder string) (string, error) {
 			return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777})
 		case entry.IsDir():
 			return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755})
+		case entry.Type() == fs.ModeSymlink:
+			target, err := fs.ReadLink(files, name)
+			return errors.Join(err, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target, Mode: 0o777}))
 		}
 		content, err := fs.ReadFile(files, name)
 		if err != nil {

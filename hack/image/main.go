@@ -3,11 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	oci "github.com/google/go-containerregistry/pkg/v1"
@@ -15,6 +17,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"github.com/linkfleet/linkfleet/hack/bundle"
 )
 
 func main() {
@@ -27,12 +31,12 @@ func main() {
 	if *imageName == "" || *out == "" || flag.NArg() == 0 {
 		log.Fatal("usage: image -name NAME:TAG -out FILE ENTRYPOINT [PROGRAM...]")
 	}
-	if err := run(*imageName, *out, *toolchain, *cuda, flag.Args()); err != nil {
+	if err := run(*imageName, *out, bundle.Toolchain(*toolchain), bundle.Toolchain(*cuda), flag.Args()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(imageName, out, toolchain, cuda string, programs []string) error {
+func run(imageName, out string, toolchain, cuda bundle.Toolchain, programs []string) error {
 	tag, err := name.NewTag(imageName)
 	if err != nil {
 		return err
@@ -48,11 +52,16 @@ func run(imageName, out, toolchain, cuda string, programs []string) error {
 
 	// The libraries seldom change, so they have a layer that nodes can keep.
 	system, commands := filepath.Join(work, "system"), filepath.Join(work, "commands")
-	if err := installSystem(system, toolchain, cuda, programs); err != nil {
+	libraries, err := installSystem(system, toolchain, cuda, programs)
+	if err != nil {
+		return err
+	}
+	environments := slices.Compact([]bundle.Toolchain{toolchain, cmp.Or(cuda, toolchain)})
+	if err := bundle.WriteNotices(filepath.Join(commands, "usr/share/doc/linkfleet"), programs, libraries, environments...); err != nil {
 		return err
 	}
 	for _, program := range programs {
-		if err := installStripped(toolchain, program, filepath.Join(commands, "bin", filepath.Base(program))); err != nil {
+		if err := toolchain.InstallStripped(program, filepath.Join(commands, "bin", filepath.Base(program))); err != nil {
 			return err
 		}
 	}
