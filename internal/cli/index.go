@@ -26,7 +26,9 @@ func buildCommand() *cobra.Command {
 		Short: "Index a knowledge base",
 		Long:  "Index a knowledge base. An index already at --out stays as it is until the new one is complete.",
 		Example: `  linkfleet index build --kb examples/kb --out index
-  linkfleet index build --kb products.csv --kb people.jsonl.gz --out s3://indexes/ours --shards 4`,
+  linkfleet index build --kb products.csv --kb people.jsonl.gz --out s3://indexes/ours --shards 4
+  linkfleet index build --kb catalogue.xlsx --column id=SKU --column label=Product --out index
+  linkfleet index build --kb latest-all.json.gz --wikidata-min-sitelinks 1 --links dewiki-latest-pages-articles.xml.bz2 --out index`,
 	}, func(ctx context.Context) (any, error) {
 		manifest, err := indexer.Build(ctx, out, options)
 		return summarize(manifest), err
@@ -46,8 +48,15 @@ func buildFlags(command *cobra.Command, options *indexer.Options, out *string) *
 // sourceFlags are those that a build shares with an import.
 func sourceFlags(command *cobra.Command, options *indexer.Options, out *string) *cobra.Command {
 	flags := command.Flags()
-	flags.StringArrayVar(&options.KB, "kb", nil, "a file or folder of entities, as JSON Lines, CSV or TSV; repeatable")
-	flags.StringArrayVar(&options.Links, "links", nil, "linked documents or Wikipedia dumps, whose link texts become names and priors; repeatable")
+	flags.StringArrayVar(&options.KB, "kb", nil, "a file or folder of entities: JSON, CSV, TSV, xlsx, Parquet, Turtle, or dumps of Wikidata or Wikipedia; repeatable")
+	flags.Var(&options.Reading.Columns, "column", "read a column or JSON field of another name, as in id=SKU or label_de=Name; repeatable")
+	sheetFlag(command, &options.Reading.Sheet)
+	filter := &options.Reading.Wikidata
+	flags.StringSliceVar(&filter.Languages, "wikidata-languages", nil, "keep Wikidata's names in these languages only, such as en,de")
+	flags.StringSliceVar(&filter.Classes, "wikidata-classes", nil, "keep only the instances of these classes and their subclasses, such as Q5,Q43229")
+	flags.StringSliceVar(&filter.ExcludeClasses, "wikidata-exclude-classes", nil, "leave out the instances of these classes and their subclasses, such as Q13442814")
+	flags.IntVar(&filter.MinSitelinks, "wikidata-min-sitelinks", 0, "keep only the items that this many Wikipedias have an article on")
+	flags.StringArrayVar(&options.Links, "links", nil, "linked documents or Wikipedia dumps, whose link texts become names and priors, and whose articles describe entities; repeatable")
 	flags.StringArrayVar(&options.QueryLogs, "query-log", nil, "a table of query, entity and count; repeatable")
 	flags.StringArrayVar(&options.Morphology, "morphology", nil, "a table of lang, prefix, suffix and replacement, to add to the rules built in; repeatable")
 	flags.IntVar(&options.Shards, "shards", 0, "how many shards (default: one for each 2 million entities)")

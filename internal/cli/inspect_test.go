@@ -76,10 +76,10 @@ func TestVerifyNamesEveryDamagedFile(t *testing.T) {
 func TestDeleteRemovesOnlyWhatBuildsWrote(t *testing.T) {
 	dir := exampleCopy(t)
 	others := []string{"kb.csv", "linkfleet-a/model/notes.txt", "linkfleet-ab/work/plan.json", "linkfleet-b/notes.txt", "team/linkfleet-a/work/plan.json"}
-	for _, name := range append([]string{"linkfleet-a/work/plan.json", "linkfleet-b/work/part-0.gob", "linkfleet-b/shards/3/names.faiss"}, others...) {
+	for _, name := range append([]string{".linkfleet-pending-1", "linkfleet-a/work/plan.json", "linkfleet-b/work/part-0.gob", "linkfleet-b/shards/3/names.faiss"}, others...) {
 		put(t, dir, name, "x")
 	}
-	want := len(filesIn(t, dir)) - len(others)
+	want := len(filesIn(t, dir)) - len(others) - 1 // A write that was killed left no file to count.
 	stdout, stderr, _ := run(t, "", "index", "delete", dir)
 	if left := filesIn(t, dir); !slices.Equal(left, others) || decodeLines[map[string]int](t, stdout)[0]["deleted"] != want {
 		t.Errorf("left %q: %s%s", left, stdout, stderr)

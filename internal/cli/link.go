@@ -3,45 +3,44 @@ package cli
 import (
 	"cmp"
 	"context"
-	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/parallel"
 	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/api"
 )
 
 func linkCommand() *cobra.Command {
 	var pipeline pipelineFlags
-	var out output
-	var form, offsets, lang string
+	var in documentInput
+	var out linkOutput
+	var offsets, lang string
 	var options router.Options
 	command := &cobra.Command{
 		Use:   "link --index DIR [FILE...]",
 		Short: "Link the names in documents",
 		Long: `Link the names in documents, read from files or standard input: JSON Lines such as
-{"id":"d1","text":"…","lang":"de"}, or plain text with one document on each line.`,
+{"id":"d1","text":"…","lang":"de"}, plain text with one document on each line,
+or a table (CSV, TSV, xlsx or Parquet) with one in each row.`,
 		Example: `  echo "Marie Curie was born in Warsaw." | linkfleet link --index index
-  linkfleet link --index index --threshold 0.6 articles.jsonl.gz > links.jsonl`,
+  linkfleet link --index index --threshold 0.6 articles.jsonl.gz > links.jsonl
+  linkfleet link --index index --column Body --column id=Ticket --type person --format csv tickets.xlsx > links.csv`,
 	}
 	pipeline.register(command)
 	pipeline.registerThreshold(command)
 	out.register(command)
-	command.Flags().StringVar(&form, "input", autoInput, "jsonl, text, or auto to tell by the file's name and first line")
+	in.register(command)
+	command.Flags().StringArrayVar(&options.Types, "type", nil, "keep only the links to entities of this type; repeatable")
 	command.Flags().StringVar(&offsets, "offsets", "codepoints", "what offsets count: codepoints, utf8 or utf16")
 	command.Flags().StringVar(&lang, "lang", "", "the language of documents that name none")
 	command.Flags().IntVarP(&options.Candidates, "candidates", "k", 0, "how many of each mention's candidates to list")
 	command.Flags().BoolVar(&options.NIL, "nil", false, "also return the names that are found and not linked")
 	command.Flags().BoolVar(&options.DetectOnly, "detect-only", false, "find names without linking them")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if !slices.Contains([]string{autoInput, jsonInput, textInput}, form) {
-			return fault.Input("--input cannot be %q; choose auto, jsonl or text", form)
-		}
 		unit, err := router.ParseUnit(offsets)
 		options.Offsets, options.Threshold = unit, pipeline.settings.Threshold
-		if err := cmp.Or(err, options.Check(), out.start(command)); err != nil {
+		if err := cmp.Or(err, in.check(), options.Check(), out.start(command, options)); err != nil {
 			return err
 		}
 		p, err := pipeline.open(command)
@@ -50,22 +49,25 @@ func linkCommand() *cobra.Command {
 		}
 		defer p.Close()
 		type answer struct {
-			text   string
+			placed
 			linked router.Linked
 		}
-		return parallel.Stream(command.Context(), router.Concurrency(),
-			func(yield func(placed) error) error {
-				return eachInput(command, args, func(name string, r io.Reader) error { return readDocuments(name, r, form, yield) })
-			},
+		linker := api.Local(p)
+		return out.finish(parallel.Stream(command.Context(), router.Concurrency(),
+			func(yield func(placed) error) error { return in.read(command, args, yield) },
 			func(ctx context.Context, next placed) (answer, error) {
 				next.Lang = cmp.Or(next.Lang, lang)
-				linked, err := p.Link(ctx, next.Document, options)
+				// The linker checks this too, but would name the document by its place in a request.
+				if _, err := next.GivenInBytes(unit); err != nil {
+					return answer{}, next.explain(err)
+				}
+				linked, err := linker.Link(ctx, []router.Document{next.Document}, options)
 				if err != nil {
 					return answer{}, next.explain(err)
 				}
-				return answer{next.Text, linked}, nil
+				return answer{next, linked.Documents[0]}, nil
 			},
-			func(a answer) error { return out.linked(a.text, a.linked, unit) })
+			func(a answer) error { return out.write(a.placed, a.linked, unit) }))
 	}
 	return command
 }

@@ -41,7 +41,7 @@ func wikipediaCommand() *cobra.Command {
 			return nil, err
 		}
 		return counts, write("kb.jsonl", func(emit func(any) error) error {
-			for _, entity := range extraction.Entities() {
+			for entity := range extraction.Entities() {
 				if err := emit(entity); err != nil {
 					return err
 				}
@@ -49,7 +49,7 @@ func wikipediaCommand() *cobra.Command {
 			return nil
 		})
 	})
-	command.Flags().StringArrayVar(&dumps, "dump", nil, "a pages-articles dump, or a folder of them; repeatable")
+	command.Flags().StringArrayVar(&dumps, "dump", nil, "a pages-articles dump or an Enterprise snapshot, or a folder of them; repeatable")
 	command.Flags().StringArrayVar(&kb, "kb", nil, "entities with sitelinks, whose ids the articles take and which join their editions")
 	return required(outFlag(command, &out), "dump")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/cuda"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/store"
 )
 
@@ -26,6 +27,8 @@ const MaxShards = 256
 type Options struct {
 	// KB lists files and folders of entities.
 	KB []string
+	// Reading says how to read them.
+	Reading kb.Options
 	// Links lists linked documents and Wikipedia dumps, QueryLogs tables of
 	// searches, and Morphology tables of affixes. All are optional.
 	Links, QueryLogs, Morphology []string

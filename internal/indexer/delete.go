@@ -46,6 +46,9 @@ func Delete(ctx context.Context, location string) (int, error) {
 			return i, err
 		}
 	}
+	if err := out.DeletePending(); err != nil {
+		return len(keys), err
+	}
 	if local && len(keys) > 0 {
 		_ = syscall.Rmdir(dir) // It refuses a folder that holds anything else, a link and a mount point.
 	}

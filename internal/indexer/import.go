@@ -93,7 +93,7 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 	if im.folder, err = startFolder(ctx, out, im.Shards); err != nil {
 		return err
 	}
-	entities, err := spoolKB(ctx, im.KB)
+	entities, err := readSources(ctx, im.Options)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 		return nil, err
 	}
 	// The KB comes first: most mistakes are in it, and the model may be a long download.
-	entities, err := spoolKB(ctx, options.KB)
+	entities, err := readSources(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func startFolder(ctx context.Context, out *store.Store, shards int) (index.Folde
 }
 
 // startPlan fixes the shard count, and stores what does not depend on it: the usage and the model.
-func startPlan(ctx context.Context, folder index.Folder, options Options, entities *spool, count int) (*Plan, *model.Model, error) {
+func startPlan(ctx context.Context, folder index.Folder, options Options, entities *sources, count int) (*Plan, *model.Model, error) {
 	plan := &Plan{Entities: count, MaxPopularity: entities.maxPopularity}
 	plan.Shards = cmp.Or(options.Shards, min(MaxShards, (count+entitiesPerShard-1)/entitiesPerShard))
 	if err := writeUsage(ctx, options, entities, folder, plan); err != nil {

@@ -158,31 +158,6 @@ func (s *spool) each(ctx context.Context, visit func(kb.Entity) error) error {
 	})
 }
 
-// spoolKB reads and checks the whole KB.
-func spoolKB(ctx context.Context, locations []string) (*spool, error) {
-	entities, err := newSpool()
-	if err != nil {
-		return nil, err
-	}
-	if len(locations) == 0 { // Imported vectors need no KB.
-		return entities, nil
-	}
-	bar := progress.Start(ctx, "Reading entities", 0)
-	defer bar.Done()
-	err = kb.Read(ctx, locations, func(entity kb.Entity, place kb.Place) error {
-		bar.Add(1)
-		return entities.add(entity, place)
-	})
-	if err == nil {
-		err = entities.checkIDs(ctx)
-	}
-	if err != nil {
-		entities.close()
-		return nil, err
-	}
-	return entities, nil
-}
-
 // partition writes each shard's part, adds it to the plan, and returns a sample
 // to train quantisers on, which does not depend on the shard count.
 func (s *spool) partition(ctx context.Context, folder index.Folder, plan *Plan) (sample []record, err error) {

@@ -20,7 +20,6 @@ import (
 type useSet struct {
 	table     lexicon.Table
 	locations []string
-	reader    func(context.Context, []string, func(links.Link) error) error
 	counts    map[use]int
 	// targets lists the uses under each entity id and page title that they may lead to.
 	targets map[target][]use
@@ -36,24 +35,19 @@ type target struct{ entity, titleKey string }
 
 // writeUsage stores how people name the entities, as opposed to how the KB does:
 // a run of the lexicon from links and search logs, and the affix rules.
-func writeUsage(ctx context.Context, options Options, entities *spool, folder index.Folder, plan *Plan) error {
+func writeUsage(ctx context.Context, options Options, entities *sources, folder index.Folder, plan *Plan) error {
 	affixes, err := morph.Read(ctx, options.Morphology)
 	if err != nil {
 		return err
 	}
 	var run lexicon.Run
 	learner := morph.Learner{}
-	for _, set := range []useSet{
-		{table: lexicon.Anchors, locations: options.Links, reader: links.Read},
-		{table: lexicon.Queries, locations: options.QueryLogs, reader: links.ReadQueryLog},
-	} {
-		if len(set.locations) == 0 {
-			continue
-		}
-		if err := set.read(ctx); err != nil {
-			return err
-		}
-		if err := set.join(ctx, entities, &run, learner); err != nil {
+	queries := &useSet{table: lexicon.Queries, locations: options.QueryLogs}
+	if err := queries.read(func(visit func(links.Link) error) error { return links.ReadQueryLog(ctx, options.QueryLogs, visit) }); err != nil {
+		return err
+	}
+	for _, set := range []*useSet{entities.anchors, queries} {
+		if err := set.join(ctx, entities.spool, &run, learner); err != nil {
 			return err
 		}
 	}
@@ -66,9 +60,12 @@ func writeUsage(ctx context.Context, options Options, entities *spool, folder in
 	return err
 }
 
-func (s *useSet) read(ctx context.Context) error {
+func (s *useSet) read(each func(visit func(links.Link) error) error) error {
+	if len(s.locations) == 0 {
+		return nil
+	}
 	s.counts, s.targets = map[use]int{}, map[target][]use{}
-	return s.reader(ctx, s.locations, func(link links.Link) error {
+	return each(func(link links.Link) error {
 		targets := []target{{entity: link.Entity}}
 		if link.Entity == "" {
 			targets = nil
@@ -89,6 +86,10 @@ func (s *useSet) read(ctx context.Context) error {
 
 func (s *useSet) join(ctx context.Context, entities *spool, run *lexicon.Run, learner morph.Learner) error {
 	distinct := len(s.counts)
+	if distinct == 0 {
+		return nil
+	}
+	defer func() { s.counts, s.targets = nil, nil }() // They may be the most that a build holds.
 	err := entities.each(ctx, func(entity kb.Entity) error {
 		uses := s.targets[target{entity: entity.ID}]
 		for lang, title := range entity.Sitelinks {

@@ -87,7 +87,7 @@ func (d *draft) addCell(r role, lang, cell string) error {
 	if !r.isList() {
 		return d.add(r, lang, cell)
 	}
-	if printedList.MatchString(cell) {
+	if strings.Contains(cell, "[") && printedList.MatchString(cell) {
 		return fmt.Errorf("%s %.40q is a list in brackets; write it as first|second", r, cell)
 	}
 	for item := range strings.SplitSeq(cell, "|") {
@@ -121,21 +121,34 @@ func setIn(texts *map[string]string, lang, text string, r role) error {
 	return err
 }
 
-// Wikidata's codes are BCP 47 in shape, apart from "simple".
-var languageShape = regexp.MustCompile(`^([a-z]{2,3}|simple)(-[a-z0-9]{1,12}){0,4}$`)
-
 func languageCode(lang string) (string, error) {
-	if len(lang) == 2 && 'a' <= min(lang[0], lang[1]) && max(lang[0], lang[1]) <= 'z' {
-		return lang, nil // nearly every code, and a regular expression would double the time to read
+	if isLanguageCode(lang) {
+		return lang, nil
 	}
 	code := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(lang)), "_", "-")
 	if code == "" {
 		return NoLanguage, nil
 	}
-	if !languageShape.MatchString(code) {
+	if !isLanguageCode(code) {
 		return "", fmt.Errorf("%.40q is not a language code; use one such as en, de or zh-Hant, or %s for any language", lang, NoLanguage)
 	}
 	return code, nil
+}
+
+// isLanguageCode takes BCP 47's shape in lower case, and Wikidata's "simple". A regular expression would double the time to read.
+func isLanguageCode(code string) bool {
+	parts := 0
+	for part := range strings.SplitSeq(code, "-") {
+		shortest, longest := 1, 12
+		if parts++; parts == 1 && part != "simple" {
+			shortest, longest = 2, 3
+		}
+		foreign := func(r rune) bool { return (r < 'a' || r > 'z') && (parts == 1 || r < '0' || r > '9') }
+		if parts > 5 || len(part) < shortest || len(part) > longest || strings.ContainsFunc(part, foreign) {
+			return false
+		}
+	}
+	return true
 }
 
 // check finishes the entity, or says what it lacks.

@@ -33,13 +33,18 @@ type Name struct {
 	Alias      bool
 }
 
-// Place is the line at which an entity starts.
+// Place is the line at which an entity starts, or 0 if it has none.
 type Place struct {
 	File string
 	Line int
 }
 
-func (p Place) String() string { return p.File + ":" + strconv.Itoa(p.Line) }
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
 
 // Names returns the labels and then the aliases, each sorted by language.
 func (e Entity) Names() []Name {
@@ -81,16 +86,20 @@ func (e Entity) Label() string {
 // Description returns one description, chosen as Label chooses, or "".
 func (e Entity) Description() string { return preferred(e.Descriptions) }
 
-func preferred(texts map[string]string) string {
-	first := cmp.Or(texts["en"], texts[NoLanguage])
-	if first != "" {
-		return first
+func preferred(texts map[string]string) string { return texts[preferredLanguage(texts)] }
+
+func preferredLanguage(texts map[string]string) string {
+	for _, lang := range []string{"en", NoLanguage} {
+		if texts[lang] != "" {
+			return lang
+		}
 	}
+	first := ""
 	for _, lang := range slices.Sorted(maps.Keys(texts)) {
 		if isLatin(texts[lang]) {
-			return texts[lang]
+			return lang
 		}
-		first = cmp.Or(first, texts[lang])
+		first = cmp.Or(first, lang)
 	}
 	return first
 }

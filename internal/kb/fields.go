@@ -1,6 +1,7 @@
 package kb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/table"
 )
 
 // A role is what a JSON field or a column holds.
@@ -46,6 +49,13 @@ var roles = map[string]role{
 type field struct {
 	role role
 	lang string // set by a name such as "label_de"
+	// isMapped is set if the user gave the name this meaning.
+	isMapped bool
+}
+
+// yieldsTo reports whether the user has named another source of what a field's own name says it is.
+func (f field) yieldsTo(other field) bool {
+	return other.isMapped && !f.isMapped && f.role == other.role && f.lang == other.lang && !f.role.isList()
 }
 
 var (
@@ -60,6 +70,9 @@ func fieldOf(name string) field {
 	if m := withLanguage.FindStringSubmatch(name); m != nil && roles[m[1]].hasLanguage() {
 		return field{role: roles[m[1]], lang: m[2]}
 	}
+	if base, lang, found := strings.Cut(name, "@"); found && roles[base].hasLanguage() && isLanguageCode(lang) {
+		return field{role: roles[base], lang: lang}
+	}
 	if m := withNumber.FindStringSubmatch(name); m != nil && roles[m[1]].isList() {
 		return field{role: roles[m[1]]}
 	}
@@ -71,12 +84,47 @@ const maxFieldNames = 200
 
 // fieldNames resolves names, and says once of each unknown one that it is ignored.
 type fieldNames struct {
-	ctx  context.Context
-	seen map[string]field
+	ctx     context.Context
+	mapping table.Mapping
+	met     map[string]bool // the mapped headings that some file has, in lower case
+	seen    map[string]field
 }
 
-func newFieldNames(ctx context.Context) *fieldNames {
-	return &fieldNames{ctx: ctx, seen: map[string]field{}}
+func newFieldNames(ctx context.Context, mapping table.Mapping) (*fieldNames, error) {
+	for _, m := range mapping {
+		if m.Field != "ignore" && fieldOf(m.Field).role == ignored {
+			return nil, fault.Input("--column %s=%s: the field comes first, and is one of id, label, aliases, description, lang, popularity, types, url, sitelinks and ignore",
+				m.Field, m.Heading)
+		}
+	}
+	return &fieldNames{ctx: ctx, mapping: mapping, met: map[string]bool{}, seen: map[string]field{}}, nil
+}
+
+// lookUp returns a name's meaning, and notes nothing.
+func (n *fieldNames) lookUp(name string) field {
+	meant, isMapped := n.mapping.Field(name)
+	f := fieldOf(cmp.Or(meant, name))
+	f.isMapped = isMapped
+	return f
+}
+
+// mapped returns the meaning that the user gave a name that a file has, or the zero field.
+func (n *fieldNames) mapped(name string) field {
+	if _, isMapped := n.mapping.Field(name); !isMapped {
+		return field{}
+	}
+	n.met[strings.ToLower(strings.TrimSpace(name))] = true
+	return n.lookUp(name)
+}
+
+// checkAllMapped refuses a mapping that nothing matched, since a slip in it would lose a column.
+func (n *fieldNames) checkAllMapped() error {
+	for _, m := range n.mapping {
+		if m.Field != "ignore" && !n.met[strings.ToLower(m.Heading)] {
+			return fault.Input("--column %s=%s: no file has a column or field of that name; check its spelling", m.Field, m.Heading)
+		}
+	}
+	return nil
 }
 
 func (n *fieldNames) resolve(name string, at Place) (field, error) {
@@ -84,16 +132,19 @@ func (n *fieldNames) resolve(name string, at Place) (field, error) {
 	if ok {
 		return f, nil
 	}
-	f = fieldOf(name)
-	if f.role == ignored {
+	if f = n.mapped(name); f.isMapped {
+		n.seen[name] = f
+		return f, nil
+	}
+	if f = fieldOf(name); f.role == ignored {
 		if meant := misspelt(name); meant != "" {
-			return f, fmt.Errorf("%.40q looks like a misspelling of %q; correct it, or give it a name that is less alike", name, meant)
+			return f, fmt.Errorf("%.40q looks like a misspelling of %q; correct it, or pass --column ignore=%.40[1]q", name, meant)
 		}
 	}
 	if len(n.seen) < maxFieldNames {
 		n.seen[name] = f
 		if f.role == ignored {
-			progress.Printf(n.ctx, "%s: ignoring %.40q, which is not a field of an entity", at, name)
+			progress.Printf(n.ctx, "%s: ignoring %.40q, which is not a field of an entity; --column can map it to one", at, name)
 		}
 	}
 	return f, nil

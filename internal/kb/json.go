@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,9 +22,14 @@ var errTooLarge = fmt.Errorf("the entity is larger than %d MiB; each must be an 
 // repeated keys and invalid UTF-8 instead of dropping or replacing them.
 type jsonReader struct {
 	file
-	source  *lineCounter
+	source *lineCounter
+	jsonValues
+}
+
+// jsonValues gathers the values of one entity.
+type jsonValues struct {
 	decoder *jsontext.Decoder
-	values  []jsonValue // of the current entity
+	values  []jsonValue
 }
 
 // A jsonValue waits for the end of its entity, since "lang" may come last.
@@ -33,18 +39,21 @@ type jsonValue struct {
 	inList bool
 }
 
-func (f file) readJSON(r io.Reader) error {
+func (f file) newJSONReader(r io.Reader) *jsonReader {
 	source := &lineCounter{Reader: r}
-	j := jsonReader{file: f, source: source, decoder: jsontext.NewDecoder(source)}
-	for {
-		source.sinceEntity = 0
+	return &jsonReader{f, source, jsonValues{decoder: jsontext.NewDecoder(source)}}
+}
+
+func (f file) readJSON(r io.Reader) error {
+	for j := f.newJSONReader(r); ; {
+		j.source.sinceEntity = 0
 		token, err := j.decoder.ReadToken()
 		switch kind := token.Kind(); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			// The fault is in the next token, which may be lines after the last good one.
-			return j.failed(source.lineBefore(bytes.TrimLeft(j.decoder.UnreadBuffer(), ", \t\r\n")), err)
+			return j.failed(j.source.lineBefore(bytes.TrimLeft(j.decoder.UnreadBuffer(), ", \t\r\n")), err)
 		case kind == '{':
 			if err := j.readEntity(); err != nil {
 				return err
@@ -58,7 +67,7 @@ func (f file) readJSON(r io.Reader) error {
 func (j *jsonReader) readEntity() error {
 	start := j.line()
 	j.values = j.values[:0]
-	err := j.eachMember(func(name string) error {
+	err := eachMember(j.decoder, func(name string) error {
 		f, err := j.fields.resolve(name, Place{j.name, start})
 		if err != nil {
 			return err
@@ -72,28 +81,50 @@ func (j *jsonReader) readEntity() error {
 		return j.failed(j.line(), err)
 	}
 
-	var lang string
-	for _, v := range j.values {
+	var d draft
+	if err := d.addValues(j.values, ""); err != nil {
+		return j.invalid(start, err)
+	}
+	return j.emit(&d, start)
+}
+
+// addJSON takes a cell that holds a list, or values by language.
+func (d *draft) addJSON(f field, lang, cell string) error {
+	j := jsonValues{decoder: jsontext.NewDecoder(bytes.NewBufferString(cell))}
+	if err := j.readValue(f, false); err != nil {
+		return err
+	}
+	return d.addValues(j.values, lang)
+}
+
+func (d *draft) addValues(values []jsonValue, lang string) error {
+	var mapped []field
+	for _, v := range values {
+		if v.isMapped && !v.role.isList() && len(mapped) < maxFieldNames {
+			mapped = append(mapped, v.field)
+		}
+	}
+	values = slices.DeleteFunc(values, func(v jsonValue) bool { return slices.ContainsFunc(mapped, v.yieldsTo) })
+	for _, v := range values {
 		if v.role == language {
 			lang = v.text
 		}
 	}
-	var d draft
-	for _, v := range j.values {
+	for _, v := range values {
 		add := d.addCell
 		if v.inList {
 			add = d.add
 		}
 		if err := add(v.role, cmp.Or(v.lang, lang), v.text); err != nil {
-			return j.invalid(start, err)
+			return err
 		}
 	}
-	return j.emit(&d, start)
+	return nil
 }
 
 // readValue reads a string or a number, or an object of such values by language
 // or a list of them, where the field allows.
-func (j *jsonReader) readValue(f field, inList bool) error {
+func (j *jsonValues) readValue(f field, inList bool) error {
 	token, err := j.decoder.ReadToken()
 	switch kind := token.Kind(); {
 	case err != nil, kind == 'n':
@@ -104,7 +135,9 @@ func (j *jsonReader) readValue(f field, inList bool) error {
 		}
 		return nil
 	case kind == '{' && f.role.hasLanguage() && f.lang == "" && !inList:
-		return j.eachMember(func(lang string) error { return j.readValue(field{f.role, cmp.Or(lang, NoLanguage)}, false) })
+		return eachMember(j.decoder, func(lang string) error {
+			return j.readValue(field{f.role, cmp.Or(lang, NoLanguage), f.isMapped}, false)
+		})
 	case kind == '[' && f.role.isList() && !inList:
 		for j.decoder.PeekKind() != ']' {
 			if err := j.readValue(f, true); err != nil {
@@ -114,16 +147,16 @@ func (j *jsonReader) readValue(f field, inList bool) error {
 		_, err := j.decoder.ReadToken()
 		return err
 	default:
-		return fmt.Errorf(`%s has the wrong form; a full entity is %s`, j.field(), fullExample)
+		return fmt.Errorf(`%s has the wrong form; a full entity is %s`, j.field(f), fullExample)
 	}
 }
 
 const fullExample = `{"id":"Q64","labels":{"en":"Berlin"},"aliases":{"de":["Spree-Athen"]},"descriptions":{"en":"capital of Germany"},"popularity":123}`
 
 // eachMember reads the rest of an object. read consumes the value of each name.
-func (j *jsonReader) eachMember(read func(name string) error) error {
+func eachMember(decoder *jsontext.Decoder, read func(name string) error) error {
 	for {
-		token, err := j.decoder.ReadToken()
+		token, err := decoder.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return err
 		}
@@ -137,8 +170,8 @@ func (j *jsonReader) eachMember(read func(name string) error) error {
 func (j *jsonReader) line() int { return j.source.lineBefore(j.decoder.UnreadBuffer()) }
 
 // field names the current value, as in "labels/en".
-func (j *jsonReader) field() string {
-	return fmt.Sprintf("%.60q", strings.TrimLeft(string(j.decoder.StackPointer()), "/0123456789"))
+func (j *jsonValues) field(f field) string {
+	return fmt.Sprintf("%.60q", cmp.Or(strings.TrimLeft(string(j.decoder.StackPointer()), "/0123456789"), string(f.role)))
 }
 
 func (j *jsonReader) failed(line int, err error) error {

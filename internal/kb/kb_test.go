@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,12 +24,22 @@ type (
 )
 
 // parse reads one file's content, and returns its entities and their lines.
-func parse(ctx context.Context, name, content string) (entities []Entity, lines []int, err error) {
-	f := file{ctx: ctx, name: name, fields: newFieldNames(ctx), visit: func(e Entity, at Place) error {
+func parse(ctx context.Context, name, content string) ([]Entity, []int, error) {
+	return Options{}.parse(ctx, name, content)
+}
+
+func (o Options) parse(ctx context.Context, name, content string) (entities []Entity, lines []int, err error) {
+	k, err := newReader(ctx, o, func(e Entity, at Place) error {
 		entities, lines = append(entities, e), append(lines, at.Line)
 		return nil
-	}}
-	err = f.read(strings.NewReader(content))
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	defer k.wikidata.close()
+	if err = k.readFile(name, strings.NewReader(content)); err == nil && k.found > 0 {
+		err = k.finish()
+	}
 	return entities, lines, err
 }
 
@@ -85,6 +96,8 @@ func TestForms(t *testing.T) {
 	}
 	for _, form := range forms {
 		got, lines, err := parse(t.Context(), form.name, form.content)
+		slices.SortFunc(got, func(a, b Entity) int { return strings.Compare(a.ID, b.ID) }) // An entity comes at its last row.
+		slices.Sort(lines)
 		if diff := cmp.Diff(want, got) + cmp.Diff(form.lines, lines); diff != "" || err != nil {
 			t.Errorf("%s: %v %s", form.name, err, diff)
 		}
@@ -137,6 +150,8 @@ var refused = []struct{ content, message string }{
 	{"id,label,aliases\na,A,['B']\n", `:2: aliases "['B']" is a list in brackets`},
 	{"id;label;popularity\na;A;1.234\n", `:2: popularity "1.234" could be`},
 	{"id,label,popularity\na,A,\"1,234\"\n", `:2: popularity "1,234" could be`},
+	{"id,label\n4.00638E+12,A\n", `:2: id "4.00638E+12" is a long number`},
+	{"id,label\na,#REF!\n", `:2: label is #REF!`},
 	{"id,label,popularity\na,A,NaN\n", `:2: popularity "NaN" is not`},
 }
 
@@ -191,7 +206,7 @@ Skipping _SUCCESS: not a data file
 a at a.jsonl:1
 empty.csv holds no entities
 license.csv:2: taking this line as the header, and the 1 above it as a title
-license.csv:2: ignoring "steward", which is not a field of an entity
+license.csv:2: ignoring "steward", which is not a field of an entity; --column can map it to one
 mit at license.csv:3
 Skipping ~$b.xlsx: not a data file
 `
@@ -202,9 +217,13 @@ Skipping ~$b.xlsx: not a data file
 
 func TestReadFails(t *testing.T) {
 	for want, files := range map[string]texts{
-		"the knowledge base is empty": {"README": "Soon", "a.json": "[]", "b.csv": "\n"},
-		"export the table as CSV":     {"a.jsonl": good, "b.xlsx": "PK"},
-		"found no header":             {"a.jsonl": good, "cities.txt": "Berlin"},
+		"the knowledge base is empty":         {"README": "Soon", "a.json": "[]", "b.csv": "\n"},
+		"save it as .xlsx":                    {"a.jsonl": good, "b.ods": "PK"},
+		"cannot be read as an Excel workbook": {"b.xlsx": "PK"},
+		"cannot be read as Parquet":           {"b.parquet": "PAR1"},
+		"only Turtle and N-Triples":           {"b.rdf": "<?xml version='1.0'?><rdf:RDF/>"},
+		"`linkfleet wikipedia`":               {"b.xml": "<mediawiki>"},
+		"found no header":                     {"a.jsonl": good, "cities.txt": "Berlin"},
 	} {
 		err := Read(t.Context(), []string{folder(t, files)}, func(Entity, Place) error { return nil })
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
@@ -242,6 +261,9 @@ func FuzzRead(f *testing.F) {
 	for _, test := range refused {
 		f.Add(test.content)
 	}
+	for _, content := range []string{wikidataDump, vocabulary} {
+		f.Add(content)
+	}
 	f.Fuzz(func(t *testing.T, content string) {
 		entities, _, err := parse(t.Context(), "kb", content)
 		if err != nil && !fault.IsInput(err) {
@@ -253,7 +275,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatal(e, err)
 			}
 		}
-		again, _, err := parse(t.Context(), "kb", written.String())
+		again, _, err := parse(t.Context(), "kb.jsonl", written.String())
 		if diff := cmp.Diff(entities, again); diff != "" || err != nil {
 			t.Error(err, diff)
 		}

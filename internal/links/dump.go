@@ -5,11 +5,14 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/parallel"
 	"github.com/linkfleet/linkfleet/internal/progress"
 	"github.com/linkfleet/linkfleet/internal/textfile"
+	"github.com/linkfleet/linkfleet/internal/wikipedia"
 )
 
 // siteInfo is a dump's <siteinfo>.
@@ -22,13 +25,17 @@ type siteInfo struct {
 // dumpPage is a <page>. In a dump with history, each revision replaces the one before.
 type dumpPage struct {
 	title, namespace string
-	redirect         *struct {
-		Title string `xml:"title,attr"`
-	}
-	revision struct {
+	// Only Wikimedia Enterprise gives a page's item in Wikidata, and a summary.
+	item, summary string
+	redirect      *redirectTo
+	revision      struct {
 		Model string `xml:"model"`
 		Text  string `xml:"text"`
 	}
+}
+
+type redirectTo struct {
+	Title string `xml:"title,attr"`
 }
 
 // dumpReader reads MediaWiki's export format, holding one revision at a time.
@@ -41,10 +48,39 @@ type dumpReader struct {
 
 var errNotADump = errors.New("not a MediaWiki dump")
 
-// readDump calls visit with each article and redirect of a dump, with its paragraphs if asked.
+// readDump calls visit with each article and redirect of a dump in either format, with its paragraphs if asked.
 func readDump(ctx context.Context, name string, r io.Reader, withProse bool, visit func(article) error) error {
+	start, r, err := textfile.Peek(r)
+	if err != nil {
+		return err
+	}
+	read := readXML
+	if wikipedia.FormatOf(start) == wikipedia.Enterprise {
+		read = readEnterprise
+	}
 	bar := progress.Start(ctx, "Reading the pages of "+name, 0)
 	defer bar.Done()
+	type source struct {
+		*wiki
+		dumpPage
+	}
+	// Wikitext takes longer than XML, and pages differ much in length, so many wait for a core.
+	return parallel.Stream(ctx, 16*runtime.GOMAXPROCS(0),
+		func(yield func(source) error) error {
+			return read(name, r, func(w *wiki, p dumpPage) error { return yield(source{w, p}) })
+		},
+		func(_ context.Context, s source) (article, error) {
+			return s.describedArticle(s.dumpPage, withProse), nil
+		},
+		func(a article) error {
+			if bar.Add(1); a.Page == (Page{}) {
+				return nil
+			}
+			return visit(a)
+		})
+}
+
+func readXML(name string, r io.Reader, yield func(*wiki, dumpPage) error) error {
 	d := &dumpReader{source: io.LimitedReader{R: r}}
 	d.decoder = xml.NewDecoder(&d.source)
 	// The text is UTF-8 by now, whatever its declaration says.
@@ -53,14 +89,8 @@ func readDump(ctx context.Context, name string, r io.Reader, withProse bool, vis
 		if err := d.nextPage(); err != nil {
 			return d.explain(name, err)
 		}
-		bar.Add(1)
-		if a, ok := d.wiki.article(d.page); ok {
-			if withProse && !a.isRedirect {
-				a.Paragraphs = d.wiki.paragraphs(d.page.revision.Text)
-			}
-			if err := visit(a); err != nil {
-				return err
-			}
+		if err := yield(d.wiki, d.page); err != nil {
+			return err
 		}
 	}
 }

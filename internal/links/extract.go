@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -17,37 +18,41 @@ import (
 	"github.com/linkfleet/linkfleet/router"
 )
 
-// longestDescription, in characters, is more than the encoder reads of one.
-const longestDescription = 300
-
-// Extraction is what BELA's training set was made of: each article is an
-// entity, and each paragraph with a link to one is a linked document.
+// Extraction is what dumps of Wikipedia hold, and what BELA's training set was
+// made of: each article is an entity, and each link is a use of one of its names.
 type Extraction struct {
 	graph    *graph
 	ids      map[Page]string
 	articles map[Page]*topic
+	// byItem has the articles that name their item in Wikidata.
+	byItem map[string][]Page
 }
 
 type topic struct {
 	lead    string
 	inLinks int
+	// isEntity is set if the article should become an entity, and none stands for it yet.
+	isEntity bool
 }
 
-// Extract reads Wikipedia dumps. An article takes the id of the entity of a KB,
-// if one is given, that has it as a sitelink. Otherwise it is named after its
-// English equivalent or itself, as in de:Berlin.
+// NewExtraction returns one of no dumps.
+func NewExtraction() *Extraction {
+	return &Extraction{newGraph(), map[Page]string{}, map[Page]*topic{}, map[string][]Page{}}
+}
+
+// Extract reads Wikipedia dumps with their prose. An article takes the id of the
+// entity of a KB, if one is given, that has it as a sitelink, or else that of its
+// Wikidata item. Otherwise it is named after its English equivalent or itself, as in de:Berlin.
 func Extract(ctx context.Context, dumps, knowledgeBase []string) (*Extraction, error) {
-	e := &Extraction{newGraph(), map[Page]string{}, map[Page]*topic{}}
-	err := textfile.WalkData(ctx, dumps, func(name string, r io.Reader) error { return readDump(ctx, name, r, true, e.add) })
-	if err == nil && len(e.articles) == 0 {
+	e := NewExtraction()
+	err := textfile.WalkData(ctx, dumps, func(name string, r io.Reader) error { return readDump(ctx, name, r, true, e.adder(true)) })
+	if err == nil && e.Empty() {
 		err = fault.Input("found no articles in %s; give a dump such as dewiki-latest-pages-articles.xml.bz2", strings.Join(dumps, ", "))
 	}
 	if err == nil && len(knowledgeBase) > 0 {
 		err = kb.Read(ctx, knowledgeBase, func(entity kb.Entity, _ kb.Place) error {
-			for site, title := range entity.Sitelinks {
-				if page := wikipedia.Sitelink(site, title); e.articles[page] != nil {
-					e.ids[page] = entity.ID
-				}
+			for _, page := range e.articlesOn(entity) {
+				e.ids[page] = entity.ID
 			}
 			return nil
 		})
@@ -59,18 +64,62 @@ func Extract(ctx context.Context, dumps, knowledgeBase []string) (*Extraction, e
 	return e, nil
 }
 
-// Close removes the temporary file.
-func (e *Extraction) Close() { e.graph.close() }
+// AddEntities reads a dump whose articles are to be entities.
+func (e *Extraction) AddEntities(ctx context.Context, name string, r io.Reader) error {
+	return readDump(ctx, name, r, false, e.adder(true))
+}
 
-func (e *Extraction) add(a article) error {
-	if a.Anchors = nil; !a.isRedirect {
-		t := &topic{}
-		if len(a.Paragraphs) > 0 {
-			t.lead = fmt.Sprintf("%.*s", longestDescription, a.Paragraphs[0].Text)
+// Empty reports whether no article has been read.
+func (e *Extraction) Empty() bool { return len(e.articles) == 0 }
+
+// Close removes the temporary file.
+func (e *Extraction) Close() { e.graph.articles.Close() }
+
+func (e *Extraction) adder(asEntities bool) func(article) error {
+	return func(a article) error {
+		// Snapshots repeat some articles, and a dump may be given both for entities and for links.
+		if known := e.articles[a.Page]; known != nil || e.graph.redirects[a.Page] != (Page{}) && a.isRedirect {
+			return nil
 		}
-		e.articles[a.Page] = t
+		if !a.isRedirect && !a.isDisambiguation {
+			e.articles[a.Page] = &topic{lead: a.lead, isEntity: asEntities}
+			if a.item != "" {
+				e.ids[a.Page], e.byItem[a.item] = a.item, append(e.byItem[a.item], a.Page)
+			}
+		}
+		return e.graph.add(a)
 	}
-	return e.graph.add(a)
+}
+
+// articlesOn returns the articles about an entity, by edition.
+func (e *Extraction) articlesOn(entity kb.Entity) []Page {
+	pages := slices.Clone(e.byItem[entity.ID])
+	for site, title := range entity.Sitelinks {
+		if page := wikipedia.Sitelink(site, title); e.articles[page] != nil {
+			pages = append(pages, page)
+		}
+	}
+	slices.SortFunc(pages, comparePages)
+	return slices.Compact(pages)
+}
+
+// Complete gives an entity of a KB the sitelinks and the description that it
+// lacks, and keeps the articles about it from becoming entities of their own.
+func (e *Extraction) Complete(entity *kb.Entity) {
+	leads := map[string]string{}
+	for _, page := range e.articlesOn(*entity) {
+		t := e.articles[page]
+		if t.isEntity = false; t.lead != "" {
+			leads[page.Lang] = t.lead
+		}
+		if entity.Sitelinks == nil {
+			entity.Sitelinks = map[string]string{}
+		}
+		entity.Sitelinks[page.Lang] = cmp.Or(entity.Sitelinks[page.Lang], page.Title)
+	}
+	if len(entity.Descriptions) == 0 && len(leads) > 0 {
+		entity.Descriptions = leads
+	}
 }
 
 // entityAt returns the article that a page leads to and its id, which is "" if the dumps lack it.
@@ -83,7 +132,23 @@ func (e *Extraction) entityAt(page Page) (Page, string) {
 	return pages[0], cmp.Or(e.ids[pages[0]], e.ids[named], named.Lang+":"+named.Title)
 }
 
-// Documents visits the linked paragraphs. It counts their links, so it comes before Entities.
+// links visits every anchor, and counts the links to each article.
+func (e *Extraction) links(ctx context.Context, visit func(Link) error) error {
+	return e.graph.each(ctx, func(a article) error {
+		for i, anchor := range a.Anchors {
+			pages := e.graph.resolve(anchor.Target)
+			if isTitle := i == 0; !isTitle && len(pages) > 0 && e.articles[pages[0]] != nil {
+				e.articles[pages[0]].inLinks++
+			}
+			if err := visit(Link{Lang: a.Lang, Anchor: anchor.Text, Pages: pages, Count: 1}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Documents visits the linked paragraphs that Extract read, and counts their links.
 func (e *Extraction) Documents(ctx context.Context, visit func(corpus.Document) error) error {
 	return e.graph.each(ctx, func(a article) error {
 		for i, p := range a.Paragraphs {
@@ -104,17 +169,34 @@ func (e *Extraction) Documents(ctx context.Context, visit func(corpus.Document) 
 	})
 }
 
-// Entities returns the articles, in id order. A description is the first
-// paragraph in the language that links to the entity most.
-func (e *Extraction) Entities() []kb.Entity {
-	entities := map[string]*kb.Entity{}
-	byLinks := func(a, b Page) int { return cmp.Or(e.articles[b].inLinks-e.articles[a].inLinks, comparePages(a, b)) }
-	for _, page := range slices.SortedFunc(maps.Keys(e.articles), byLinks) {
-		_, id := e.entityAt(page)
-		if entities[id] == nil {
-			entities[id] = &kb.Entity{ID: id, Labels: map[string]string{}, Aliases: map[string][]string{}, Sitelinks: map[string]string{}}
+// Entities yields the articles, in id order. It comes after Documents or Read, which count their popularity.
+func (e *Extraction) Entities() iter.Seq[kb.Entity] {
+	articles, redirects := map[string][]Page{}, map[string][]Page{}
+	for page, t := range e.articles {
+		if _, id := e.entityAt(page); t.isEntity && id != "" {
+			articles[id] = append(articles[id], page)
 		}
-		entity, t := entities[id], e.articles[page]
+	}
+	for redirect := range e.graph.redirects {
+		if _, id := e.entityAt(redirect); articles[id] != nil {
+			redirects[id] = append(redirects[id], redirect)
+		}
+	}
+	return func(yield func(kb.Entity) bool) {
+		for _, id := range slices.Sorted(maps.Keys(articles)) {
+			if !yield(e.entity(id, articles[id], redirects[id])) {
+				return
+			}
+		}
+	}
+}
+
+// entity joins the articles on one thing. Its description and address are from the edition that links to it most.
+func (e *Extraction) entity(id string, articles, redirects []Page) kb.Entity {
+	slices.SortFunc(articles, func(a, b Page) int { return cmp.Or(e.articles[b].inLinks-e.articles[a].inLinks, comparePages(a, b)) })
+	entity := kb.Entity{ID: id, Labels: map[string]string{}, Aliases: map[string][]string{}, Sitelinks: map[string]string{}, URL: articles[0].URL()}
+	for _, page := range articles {
+		t := e.articles[page]
 		if entity.Descriptions == nil && t.lead != "" {
 			entity.Descriptions = map[string]string{page.Lang: t.lead}
 		}
@@ -123,16 +205,11 @@ func (e *Extraction) Entities() []kb.Entity {
 		}
 		entity.Popularity += float64(t.inLinks)
 	}
-	for _, redirect := range slices.SortedFunc(maps.Keys(e.graph.redirects), comparePages) {
-		if _, id := e.entityAt(redirect); id != "" {
-			entities[id].Aliases[redirect.Lang] = append(entities[id].Aliases[redirect.Lang], wikipedia.Name(redirect.Title))
-		}
+	slices.SortFunc(redirects, comparePages)
+	for _, redirect := range redirects {
+		entity.Aliases[redirect.Lang] = append(entity.Aliases[redirect.Lang], wikipedia.Name(redirect.Title))
 	}
-	var sorted []kb.Entity
-	for _, id := range slices.Sorted(maps.Keys(entities)) {
-		sorted = append(sorted, *entities[id])
-	}
-	return sorted
+	return entity
 }
 
 func comparePages(a, b Page) int {

@@ -51,13 +51,13 @@ func TestDumpsBecomeEntitiesAndLinkedDocuments(t *testing.T) {
 	if err := e.Documents(t.Context(), func(d corpus.Document) error { return encoder.Encode(d) }); err != nil {
 		t.Fatal(err)
 	}
-	for _, entity := range e.Entities() {
+	for entity := range e.Entities() {
 		_ = encoder.Encode(entity)
 	}
 	if diff := cmp.Diff(`{"id":"de:Bodensee#1","lang":"de","mentions":[{"start":23,"end":31,"entity":"Q3834"}],"text":"Der Bodensee liegt bei Konstanz, an Ufern \u0026 Wegen."}
 {"id":"de:Konstanz (Stadt)#1","lang":"de","mentions":[{"start":17,"end":29,"entity":"en:Lake Constance"}],"text":"Größte Stadt der Bodenseeufer."}
-{"id":"Q3834","labels":{"de":"Konstanz"},"aliases":{"de":["Constance"]},"descriptions":{"de":"Größte Stadt der Bodenseeufer."},"sitelinks":{"de":"Konstanz (Stadt)"},"popularity":1}
-{"id":"en:Lake Constance","labels":{"de":"Bodensee","en":"Lake Constance"},"descriptions":{"de":"Der Bodensee liegt bei Konstanz, an Ufern \u0026 Wegen."},"sitelinks":{"de":"Bodensee","en":"Lake Constance"},"popularity":1}
+{"id":"Q3834","labels":{"de":"Konstanz"},"aliases":{"de":["Constance"]},"descriptions":{"de":"Größte Stadt der Bodenseeufer."},"sitelinks":{"de":"Konstanz (Stadt)"},"popularity":1,"url":"https://de.wikipedia.org/wiki/Konstanz_%28Stadt%29"}
+{"id":"en:Lake Constance","labels":{"de":"Bodensee","en":"Lake Constance"},"descriptions":{"de":"Der Bodensee liegt bei Konstanz, an Ufern \u0026 Wegen."},"sitelinks":{"de":"Bodensee","en":"Lake Constance"},"popularity":1,"url":"https://de.wikipedia.org/wiki/Bodensee"}
 `, got.String()); diff != "" {
 		t.Error(diff)
 	}

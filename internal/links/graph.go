@@ -1,16 +1,11 @@
 package links
 
 import (
-	"cmp"
 	"context"
-	"encoding/gob"
-	"io"
-	"os"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
-
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/spill"
 )
 
 // maxRedirects ends a loop. Real chains have two or three steps.
@@ -24,10 +19,7 @@ type graph struct {
 	// prefixed are the pages whose title could be taken for another namespace's.
 	prefixed map[Page]bool
 
-	spool      *os.File
-	compressor *s2.Writer
-	encoder    *gob.Encoder
-	articles   int64
+	articles spill.List[article]
 }
 
 func newGraph() *graph {
@@ -35,18 +27,6 @@ func newGraph() *graph {
 }
 
 func (g *graph) add(a article) error {
-	if g.spool == nil {
-		spool, err := os.CreateTemp("", "linkfleet-links-")
-		if err != nil {
-			return err
-		}
-		g.spool, g.compressor = spool, s2.NewWriter(spool, s2.WriterConcurrency(1))
-		g.encoder = gob.NewEncoder(g.compressor)
-		// Without a name, the file goes with the process, however that ends.
-		if err := os.Remove(spool.Name()); err != nil {
-			return err
-		}
-	}
 	if a.isRedirect {
 		g.redirects[a.Page] = detach(a.redirect)
 	}
@@ -56,8 +36,7 @@ func (g *graph) add(a article) error {
 	if hasPrefix(a.Page.Title) {
 		g.prefixed[a.Page] = true
 	}
-	g.articles++
-	return g.encoder.Encode(a)
+	return g.articles.Add(a)
 }
 
 // detach keeps a title from holding the whole text that it was cut from in memory.
@@ -70,43 +49,14 @@ func hasPrefix(title string) bool {
 	return found && !strings.HasPrefix(rest, " ")
 }
 
-// links calls visit with every anchor that was added.
-func (g *graph) links(ctx context.Context, visit func(Link) error) error {
-	return g.each(ctx, func(a article) error {
-		for _, anchor := range a.Anchors {
-			if err := visit(Link{Lang: a.Lang, Anchor: anchor.Text, Pages: g.resolve(anchor.Target), Count: 1}); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// each visits the articles that were added. None may be added afterwards.
+// each visits the articles that were added.
 func (g *graph) each(ctx context.Context, visit func(article) error) error {
-	if g.spool == nil {
-		return nil
-	}
-	if err := g.compressor.Close(); err != nil {
-		return err
-	}
-	if _, err := g.spool.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	bar := progress.Start(ctx, "Counting the links of articles", g.articles)
+	bar := progress.Start(ctx, "Counting the links of articles", g.articles.Len())
 	defer bar.Done()
-	decoder := gob.NewDecoder(s2.NewReader(g.spool))
-	for range g.articles {
-		var a article
-		if err := cmp.Or(ctx.Err(), decoder.Decode(&a)); err != nil {
-			return err
-		}
-		if err := visit(a); err != nil {
-			return err
-		}
+	return g.articles.Each(ctx, func(a article) error {
 		bar.Add(1)
-	}
-	return nil
+		return visit(a)
+	})
 }
 
 // resolve returns the article that a page stands for, and then its equivalents.
@@ -123,10 +73,4 @@ func (g *graph) resolve(page Page) []Page {
 		page = next
 	}
 	return nil
-}
-
-func (g *graph) close() {
-	if g.spool != nil {
-		g.spool.Close()
-	}
 }

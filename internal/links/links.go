@@ -3,6 +3,7 @@
 package links
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -30,25 +31,27 @@ type Link struct {
 // Page is a Wikipedia article.
 type Page = wikipedia.Page
 
-// Read calls visit with each link of the documents (JSON Lines) and MediaWiki
-// dumps (.xml) at locations, and fails if there is none. The links of dumps come
-// last, since any part of a dump may redirect the links of another.
-func Read(ctx context.Context, locations []string, visit func(Link) error) error {
+// Read calls visit with each link of the documents (JSON Lines) and Wikipedia
+// dumps at locations, and of the dumps read before, and fails if there is none.
+// The links of dumps come last, since any part of a dump may redirect the links of another.
+func (e *Extraction) Read(ctx context.Context, locations []string, visit func(Link) error) error {
 	out := sink{visit: visit}
-	dumps := newGraph()
-	defer dumps.close()
 	err := textfile.WalkData(ctx, locations, func(name string, r io.Reader) error {
+		start, r, err := textfile.Peek(r)
+		switch {
+		case err != nil:
+			return err
 		// The parts of a large dump end in .xml-p1p41242 and the like.
-		if strings.HasPrefix(textfile.Ext(name), ".xml") {
-			return readDump(ctx, name, r, false, dumps.add)
+		case wikipedia.FormatOf(start) != wikipedia.NotADump || strings.HasPrefix(textfile.Ext(name), ".xml"):
+			return readDump(ctx, name, r, false, e.adder(false))
 		}
 		return corpus.Each(name, r, out.addDocument)
 	})
 	if err == nil {
-		err = dumps.links(ctx, out.add)
+		err = e.links(ctx, out.add)
 	}
 	if err == nil && out.added == 0 {
-		return fault.Input("found no links in %s; give documents whose mentions have an entity, or a Wikipedia dump named *.xml", strings.Join(locations, ", "))
+		return fault.Input("found no links in %s; give documents whose mentions have an entity, or a dump of Wikipedia", cmp.Or(strings.Join(locations, ", "), "the dumps"))
 	}
 	return err
 }

@@ -22,6 +22,12 @@ type (
 	reader = func(context.Context, []string, func(Link) error) error
 )
 
+func read(ctx context.Context, locations []string, visit func(Link) error) error {
+	e := NewExtraction()
+	defer e.Close()
+	return e.Read(ctx, locations, visit)
+}
+
 func folder(t *testing.T, contents files) []string {
 	t.Helper()
 	dir := t.TempDir()
@@ -71,7 +77,7 @@ func redirect(from, to string) string {
 }
 
 func TestRedirectsAndEditionsAcrossParts(t *testing.T) {
-	wantLinks(t, Read, files{
+	wantLinks(t, read, files{
 		"README.md": "Dumps",
 		"dewiki1.xml-p1p9": dump(
 			page("Rhein (Fluss)", "[[Old]]", "[[cöln|Stadt]] [[Loop]] [[Portalseite]] [[WP:NPOV]] [[Re:publica]] [[Alien: Covenant]]"),
@@ -96,11 +102,11 @@ func TestOldDumpInUTF16(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantLinks(t, Read, files{"old.XML": text}, "en Ipod > simple:iPod;")
+	wantLinks(t, read, files{"old.XML": text}, "en Ipod > simple:iPod;")
 }
 
 func TestDocuments(t *testing.T) {
-	wantLinks(t, Read, files{"a.jsonl": `{"text":"Über Köln\nHbf nach X","lang":"de_AT","mentions":[{"start":5,"end":13,"entity":"Q1"},{"start":19,"end":20,"entity":null}]}`},
+	wantLinks(t, read, files{"a.jsonl": `{"text":"Über Köln\nHbf nach X","lang":"de_AT","mentions":[{"start":5,"end":13,"entity":"Q1"},{"start":19,"end":20,"entity":null}]}`},
 		"de-at Köln Hbf > Q1")
 }
 
@@ -121,13 +127,13 @@ func TestRefusals(t *testing.T) {
 		read                   reader
 		name, content, message string
 	}{
-		{Read, "a.xml", germanHeader + page("A"), "a.xml:4: malformed XML"},
-		{Read, "a.xml", dump(page("caf\xe9")), "a.xml:4: malformed XML (invalid UTF-8)"},
-		{Read, "a.xml", "<feed><doc/></feed>", "a.xml:1: expected <mediawiki"},
-		{Read, "a.xml", "", "a.xml:1: expected <mediawiki"},
-		{Read, "a.xml", dump(), "found no links"},
-		{Read, "a.jsonl", `{"text":"Berlin"}`, "found no links"},
-		{Read, "a.jsonl", `{"text":"B","mentions":[{"start":0,"end":6,"entity":"Q64"}]}`, "a.jsonl:1: "},
+		{read, "a.xml", germanHeader + page("A"), "a.xml:4: malformed XML"},
+		{read, "a.xml", dump(page("caf\xe9")), "a.xml:4: malformed XML (invalid UTF-8)"},
+		{read, "a.xml", "<feed><doc/></feed>", "a.xml:1: expected <mediawiki"},
+		{read, "a.xml", "", "a.xml:1: expected <mediawiki"},
+		{read, "a.xml", dump(), "found no links"},
+		{read, "a.jsonl", `{"text":"Berlin"}`, "found no links"},
+		{read, "a.jsonl", `{"text":"B","mentions":[{"start":0,"end":6,"entity":"Q64"}]}`, "a.jsonl:1: "},
 		{ReadQueryLog, "a.csv", "private,Q1,3\n", "a.csv: found no header"},
 		{ReadQueryLog, "a.csv", "query,entity\nprivate,\n", "found no query with an entity"},
 		{ReadQueryLog, "a.csv", "query,entity,count,clicks\n", "a.csv:1: two columns give the count"},
@@ -137,7 +143,7 @@ func TestRefusals(t *testing.T) {
 		{ReadQueryLog, "a.csv", "query,entity,count\nprivate,Q1,-1\n", "a.csv:2: the count is not"},
 		{ReadQueryLog, "a.csv", "query,entity,count\nprivate,Q1,0.5\n", "a.csv:2: the count is not"},
 		{ReadQueryLog, "a.csv", "query,entity,count\nprivate,Q1,NaN\n", "a.csv:2: the count is not"},
-		{ReadQueryLog, "a.xlsx", "PK", "export the table as CSV"},
+		{ReadQueryLog, "a.xlsx", "PK", "cannot be read as an Excel workbook"},
 	} {
 		err := test.read(t.Context(), folder(t, files{test.name: test.content}), func(Link) error { return nil })
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), test.message) || strings.Contains(err.Error(), "private") {
@@ -147,7 +153,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestVisitorsErrorComesBack(t *testing.T) {
-	for name, read := range map[string]reader{"a.xml": Read, "a.csv": ReadQueryLog} {
+	for name, read := range map[string]reader{"a.xml": read, "a.csv": ReadQueryLog} {
 		content := files{"a.xml": dump(page("A")), "a.csv": "query,entity\na,b"}[name]
 		err := read(t.Context(), folder(t, files{name: content}), func(Link) error { return io.ErrShortWrite })
 		if !errors.Is(err, io.ErrShortWrite) || fault.IsInput(err) {

@@ -31,7 +31,7 @@ var queryLog = table.Layout{
 func ReadQueryLog(ctx context.Context, locations []string, visit func(Link) error) error {
 	out := sink{visit: visit}
 	err := textfile.WalkData(ctx, locations, func(name string, r io.Reader) error {
-		return readQueries(ctx, name, r, out.add)
+		return table.Each(ctx, name, r, queryLog, func(t *table.Table) error { return readQueries(ctx, t, out.add) })
 	})
 	if err == nil && out.added == 0 {
 		return fault.Input("found no query with an entity in %s; a search log is a table with the columns %s", strings.Join(locations, ", "), queryLog.Columns)
@@ -39,11 +39,7 @@ func ReadQueryLog(ctx context.Context, locations []string, visit func(Link) erro
 	return err
 }
 
-func readQueries(ctx context.Context, name string, r io.Reader, visit func(Link) error) error {
-	t, err := table.Read(ctx, name, r, queryLog)
-	if err != nil {
-		return err
-	}
+func readQueries(ctx context.Context, t *table.Table, visit func(Link) error) error {
 	at, err := t.Locate(ctx, columns)
 	if err != nil {
 		return err
@@ -66,7 +62,7 @@ func readQueries(ctx context.Context, name string, r io.Reader, visit func(Link)
 		return visit(link)
 	})
 	if incomplete > 0 {
-		progress.Printf(ctx, "%s: rows left out for want of a query or an entity: %d", name, incomplete)
+		progress.Printf(ctx, "%s: rows left out for want of a query or an entity: %d", t.Name, incomplete)
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package links
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -47,11 +48,36 @@ type article struct {
 	isRedirect  bool
 	redirect    Page // zero if it leads out of the articles
 	equivalents []Page
+
+	isDisambiguation bool
+	item, lead       string
 }
 
 type anchor struct {
 	Text   string
 	Target Page
+}
+
+// longestDescription, in characters, is more than the encoder reads of one.
+const longestDescription = 300
+
+// describedArticle adds what an entity needs to an article. It is zero for any other page.
+func (w *wiki) describedArticle(p dumpPage, withProse bool) article {
+	a, ok := w.article(p)
+	if !ok || a.isRedirect {
+		return a
+	}
+	a.item, a.isDisambiguation = p.item, isDisambiguation(a.Page.Title, p.revision.Text)
+	if withProse {
+		a.Anchors, a.Paragraphs = nil, w.paragraphs(p.revision.Text)
+	}
+	lead, _, _ := strings.Cut(p.summary, "\n")
+	if lead == "" {
+		introduction, _, _ := strings.Cut(p.revision.Text, "\n==")
+		lead = append(w.paragraphs(introduction), paragraph{})[0].Text
+	}
+	a.lead = fmt.Sprintf("%.*s", longestDescription, lead)
+	return a
 }
 
 func (w *wiki) article(p dumpPage) (article, bool) {

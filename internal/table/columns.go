@@ -39,7 +39,7 @@ func (t *Table) Locate(ctx context.Context, columns Columns) (map[string]int, er
 	for i, heading := range t.Header {
 		switch column := columns.of(heading); {
 		case column == "":
-			progress.Printf(ctx, "%s:%d: ignoring the column %.40q", t.name, t.HeaderLine, heading)
+			progress.Printf(ctx, "%s:%d: ignoring the column %.40q", t.Name, t.HeaderLine, heading)
 		case at[column] >= 0:
 			return nil, t.Invalid(t.HeaderLine, fmt.Errorf("two columns give the %s; remove or rename %.40q", column, heading))
 		default:

@@ -13,8 +13,8 @@ var (
 	decimalComma = regexp.MustCompile(`^([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d+)?([eE][+-]?\d+)?$`)
 )
 
-// decimalMarkOf returns "." or "," if a number can be read in only one way.
-func decimalMarkOf(cell string) string {
+// DecimalMarkOf returns "." or "," if a number can be read in only one way.
+func DecimalMarkOf(cell string) string {
 	number := spacing.Replace(cell)
 	switch point, comma := decimalPoint.MatchString(number), decimalComma.MatchString(number); {
 	case point == comma:
@@ -26,14 +26,14 @@ func decimalMarkOf(cell string) string {
 	}
 }
 
-// DecimalMark returns "." or "," if some number of a column gives the mark away.
+// DecimalMark returns "." or "," if some number of a column gives the mark away. It comes before Rows.
 func (t *Table) DecimalMark(ctx context.Context, column int) (mark string, err error) {
 	if column < 0 {
 		return "", nil
 	}
-	err = t.Rows(ctx, func(row Row) error {
+	err = t.Preview(ctx, func(row Row) error {
 		if mark == "" {
-			mark = decimalMarkOf(row.Cell(column))
+			mark = DecimalMarkOf(row.Cell(column))
 		}
 		return nil
 	})
@@ -44,7 +44,7 @@ func (t *Table) DecimalMark(ctx context.Context, column int) (mark string, err e
 // A number such as 1,234 is read by the decimal mark of its column, and is not ok without one.
 func PlainNumber(cell, columnMark string) (number string, ok bool) {
 	number = spacing.Replace(cell)
-	mark := decimalMarkOf(cell)
+	mark := DecimalMarkOf(cell)
 	if oneGroup.MatchString(number) {
 		if mark = columnMark; mark == "" {
 			return "", false

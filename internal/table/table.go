@@ -1,12 +1,11 @@
-// Package table reads CSV and TSV files as spreadsheets save them: with any
-// common separator, a title above the header, and empty rows. Its errors never
-// quote a row's cells.
+// Package table reads tables as streams: CSV and TSV as spreadsheets save them,
+// Excel workbooks and Parquet. A title above the header and empty rows are
+// skipped. Its errors never quote a row's cells.
 package table
 
 import (
 	"bytes"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -15,17 +14,12 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/spill"
 	"github.com/linkfleet/linkfleet/internal/textfile"
 )
 
-const (
-	// A table is held in memory, since the meaning of a row may depend on later ones.
-	maxBytes = 1 << 30
-	// The header is looked for in this many lines, under any title.
-	maxHeaderLine = 100
-)
-
-var workbookExts = []string{".xlsx", ".xls", ".ods", ".numbers", ".parquet"}
+// The header is looked for in this many rows, under any title.
+const maxHeaderLine = 100
 
 // Layout is what a reader expects of a table.
 type Layout struct {
@@ -33,16 +27,25 @@ type Layout struct {
 	IsHeader func(cells []string) bool
 	// Columns lists them for a user whose table has no header.
 	Columns string
+	// Ignores, unless nil, tells the columns whose cells may be left empty to save time.
+	Ignores func(heading string) bool
+	// Sheet is the only sheet of a workbook to read, or "" for all that are visible.
+	Sheet string
 }
 
-// Table is a file from its header on. An empty file has no header and no rows.
+// Table is a file or a sheet from its header on. An empty one has no header and no rows.
 type Table struct {
+	// Name is the file's, with the sheet in brackets.
+	Name       string
 	Header     []string
 	HeaderLine int
-	Separator  rune
+	// Separator is 0 unless the table is text.
+	Separator rune
+	// Nested, unless nil, tells the columns whose cells are JSON.
+	Nested []bool
 
-	name string
-	body bytes.Buffer
+	next func() (Row, error) // ends with io.EOF
+	held *spill.List[Row]    // after a Preview
 }
 
 // Row is a row that holds data. It may have fewer cells than the header.
@@ -52,120 +55,147 @@ type Row struct {
 }
 
 // Cell returns a column's value without the space around it, or "" if there is no such column.
-func (r Row) Cell(column int) string {
+func (r Row) Cell(column int) string { return strings.TrimSpace(r.Verbatim(column)) }
+
+// Verbatim is Cell with the space.
+func (r Row) Verbatim(column int) string {
 	if column < 0 || column >= len(r.Cells) {
 		return ""
 	}
-	return strings.TrimSpace(r.Cells[column])
+	return r.Cells[column]
 }
 
-// Read loads the file called name.
-func Read(ctx context.Context, name string, r io.Reader, layout Layout) (*Table, error) {
-	if ext := textfile.Ext(name); slices.Contains(workbookExts, ext) {
-		return nil, fault.Input("%s: %s files are not read; export the table as CSV in UTF-8, and keep the original in another folder", name, ext)
+// Named reports whether a file's name says that it is a table.
+func Named(name string) bool {
+	return slices.Contains([]string{".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".parquet", ".xls", ".ods", ".numbers"}, textfile.Ext(name))
+}
+
+// Each visits the table in the file called name, or each that a workbook has.
+func Each(ctx context.Context, name string, r io.Reader, layout Layout, visit func(*Table) error) error {
+	start, r, err := textfile.Peek(r)
+	if err != nil {
+		return err
 	}
-	noHeader := fault.Input("%s: found no header; a table needs a row that names the columns %s", name, layout.Columns)
-	t := &Table{name: name, Separator: ','}
-	titleLines := 0
-	err := textfile.Lines(name, r, func(number int, line []byte) error {
-		switch {
-		case t.Header != nil:
-			if t.body.Len() > maxBytes {
-				return t.Invalid(number, fmt.Errorf("the table is larger than %d GiB; split it", maxBytes>>30))
-			}
-			t.body.Write(line)
-			t.body.WriteByte('\n')
-		case t.findHeader(line, layout):
-			t.HeaderLine = number
-		case len(bytes.Trim(line, "\t ,;\"")) > 0:
-			if titleLines++; titleLines >= maxHeaderLine {
-				return noHeader
-			}
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return nil, err
-	case titleLines > 0 && t.Header == nil:
-		return nil, noHeader
-	case titleLines > 0:
-		progress.Printf(ctx, "%s:%d: taking this line as the header, and the %d above it as a title", name, t.HeaderLine, titleLines)
+	visitAndClose := func(t *Table) error {
+		defer t.close()
+		return visit(t)
 	}
-	return t, nil
+	switch ext := textfile.Ext(name); {
+	// The last is the container of Excel before 2007, and of any workbook with a password.
+	case ext == ".ods" || ext == ".numbers" || bytes.HasPrefix(start, []byte("\xD0\xCF\x11\xE0")):
+		return fault.Input("%s: this kind of workbook is not read; save it as .xlsx with no password, or as CSV in UTF-8", name)
+	case ext == ".zip":
+		return fault.Input("%s: zip archives are not read; unpack it", name)
+	case ext == ".xlsx" || bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return eachSheet(ctx, name, r, layout, visitAndClose)
+	case ext == ".parquet" || bytes.HasPrefix(start, []byte("PAR1\x15")):
+		return readParquet(name, r, layout, visitAndClose)
+	}
+	t, err := Read(ctx, name, r, layout)
+	if err != nil {
+		return err
+	}
+	return visitAndClose(t)
 }
 
 // Invalid says what is wrong at a line of the file.
 func (t *Table) Invalid(line int, problem error) error {
-	return fault.Input("%s:%d: %w", t.name, line, problem)
+	return fault.Input("%s:%d: %w", t.Name, line, problem)
 }
 
-// findHeader takes line as the header if some separator splits it into one.
-func (t *Table) findHeader(line []byte, layout Layout) bool {
-	for _, separator := range ",;\t|" {
-		if cells, _ := newCSV(line, separator, true).Read(); layout.IsHeader(cells) {
+var errNoHeader = errors.New("found no header")
+
+func (t *Table) noHeader(layout Layout) error {
+	return fault.Input("%s: %w; a table needs a row that names the columns %s", t.Name, errNoHeader, layout.Columns)
+}
+
+// findHeader takes the first row that is a header.
+func (t *Table) findHeader(ctx context.Context, layout Layout, next func() (Row, error)) error {
+	for titles := 0; titles < maxHeaderLine; {
+		row, err := next()
+		switch {
+		case errors.Is(err, io.EOF) && titles == 0:
+			return nil
+		case errors.Is(err, io.EOF):
+			return t.noHeader(layout)
+		case err != nil:
+			return err
+		case layout.IsHeader(row.Cells):
 			// Cells under an unnamed last column are rows that an unquoted separator has shifted.
-			for blank(cells[len(cells)-1]) {
-				cells = cells[:len(cells)-1]
+			for t.Header, t.HeaderLine = row.Cells, row.Line; blank(t.Header[len(t.Header)-1]); {
+				t.Header = t.Header[:len(t.Header)-1]
 			}
-			t.Separator, t.Header = separator, cells
-			return true
+			if titles > 0 {
+				progress.Printf(ctx, "%s:%d: taking this line as the header, and the %d above it as a title", t.Name, row.Line, titles)
+			}
+			return nil
+		case !blank(row.Cells...):
+			titles++
 		}
 	}
-	return false
+	return t.noHeader(layout)
 }
 
-func newCSV(text []byte, separator rune, lazyQuotes bool) *csv.Reader {
-	r := csv.NewReader(bytes.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes = separator, -1, lazyQuotes
-	r.TrimLeadingSpace = separator != '\t' // it would trim the tabs of empty cells
-	return r
+// Preview is Rows for a reader that must see the rows twice: it keeps them on disk for Rows.
+func (t *Table) Preview(ctx context.Context, visit func(Row) error) error {
+	held := new(spill.List[Row])
+	err := t.Rows(ctx, func(row Row) error {
+		if err := held.Add(row); err != nil {
+			return err
+		}
+		return visit(row)
+	})
+	t.close()
+	t.held = held
+	return err
 }
 
-// Rows calls visit with each row in turn. It may be called again.
+func (t *Table) close() {
+	if t.held != nil {
+		t.held.Close()
+	}
+}
+
+// Rows calls visit with each row in turn.
 func (t *Table) Rows(ctx context.Context, visit func(Row) error) error {
-	body := t.body.Bytes()
-	for records := newCSV(body, t.Separator, true); ctx.Err() == nil; {
-		start := records.InputOffset()
-		cells, err := records.Read()
-		if err == io.EOF {
+	if t.held != nil {
+		return t.held.Each(ctx, visit)
+	}
+	for t.Header != nil && ctx.Err() == nil {
+		row, err := t.next()
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
-			return fault.Input("%s: %w", t.name, err)
+			return err
 		}
-		line, _ := records.FieldPos(0)
-		line += t.HeaderLine
-		if err := t.checkRow(cells, body[start:records.InputOffset()]); err != nil {
-			return t.Invalid(line, err)
+		if width := len(t.Header); len(row.Cells) > width {
+			if !blank(row.Cells[width:]...) {
+				return t.Invalid(row.Line, t.tooWide(row))
+			}
+			row.Cells = row.Cells[:width]
 		}
-		cells = cells[:min(len(cells), len(t.Header))]
 		// Tables that were joined end to end repeat the header.
-		if blank(cells...) || slices.Equal(cells, t.Header) {
+		if blank(row.Cells...) || len(t.Header) > 1 && t.isHeader(row) {
 			continue
 		}
-		if err := visit(Row{cells, line}); err != nil {
+		if err := visit(row); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
 }
 
-// checkRow refuses a row whose cells may not be the ones that its author meant.
-func (t *Table) checkRow(cells []string, raw []byte) error {
-	// A quote inside a cell, as in 5" disk, is harmless. One that opens a cell
-	// and does not close it takes in the cells and rows that follow.
-	if bytes.ContainsRune(raw, '"') {
-		_, err := newCSV(raw, t.Separator, false).Read()
-		swallowed := slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, "\n") })
-		if errors.Is(err, csv.ErrQuote) || err != nil && swallowed {
-			return errors.New(`a cell starts with " but does not end with it; put the whole cell in quotes, and double the quotes inside it`)
-		}
+func (t *Table) isHeader(row Row) bool {
+	return slices.EqualFunc(row.Cells, t.Header, func(cell, heading string) bool { return strings.TrimSpace(cell) == strings.TrimSpace(heading) })
+}
+
+func (t *Table) tooWide(row Row) error {
+	remedy := "give every column a heading"
+	if t.Separator != 0 {
+		remedy = fmt.Sprintf("put quotes around a cell that holds %q", t.Separator)
 	}
-	if len(cells) > len(t.Header) && !blank(cells[len(t.Header):]...) {
-		return fmt.Errorf("the row has %d cells but the header has %d; put quotes around a cell that holds %q", len(cells), len(t.Header), t.Separator)
-	}
-	return nil
+	return fmt.Errorf("the row has %d cells but the header has %d; %s", len(row.Cells), len(t.Header), remedy)
 }
 
 func blank(cells ...string) bool {

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	dataExts  = []string{".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab"}
+	dataExts  = []string{".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".tab", ".xlsx", ".parquet", ".ttl", ".nt"}
 	paperwork = regexp.MustCompile(`(?i)^(readme|licen[cs]e|copying|notice|authors|changelog|citation|makefile|(sha\d+|md5)sums|_success)\b|` +
 		`\.(md|rst|pdf|html?|docx?|png|jpe?g|svg|ya?ml|py|ipynb|sh|log|sha256|md5)$|^(thumbs\.db|desktop\.ini)$`)
 )

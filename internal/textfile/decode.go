@@ -1,12 +1,15 @@
 package textfile
 
 import (
-	"compress/bzip2"
+	"bufio"
+	"cmp"
+	"context"
 	"errors"
 	"io"
 	"path"
 	"strings"
 
+	"github.com/cosnicolaou/pbzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
@@ -15,11 +18,17 @@ import (
 	"github.com/linkfleet/linkfleet/internal/fault"
 )
 
-var decompressors = map[string]func(io.Reader) (io.Reader, error){
-	".gz":  func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
-	".bz2": func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }, //nolint:unparam // The map fixes the signature.
+// bufferBytes makes few system calls of a large file.
+const bufferBytes = 256 << 10
+
+var decompressors = map[string]func(context.Context, io.Reader) (io.Reader, error){
+	".gz": func(_ context.Context, r io.Reader) (io.Reader, error) { return gzip.NewReader(r) },
+	// Wikimedia's dumps come in bzip2, which is slow enough to need every core.
+	".bz2": func(ctx context.Context, r io.Reader) (io.Reader, error) { return pbzip2.NewReader(ctx, r), nil }, //nolint:unparam // The map fixes the signature.
 	// With one thread the decoder starts no goroutine, and needs no Close.
-	".zst": func(r io.Reader) (io.Reader, error) { return zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) },
+	".zst": func(_ context.Context, r io.Reader) (io.Reader, error) {
+		return zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
+	},
 }
 
 // Ext returns the lower-case extension of name, under any of compression:
@@ -35,20 +44,41 @@ func Ext(name string) string {
 // Decode returns the text of r. It decompresses it if name ends in .gz, .bz2 or
 // .zst, and converts it from UTF-16 if it starts with a byte order mark.
 func Decode(name string, r io.Reader) (io.Reader, error) {
+	return decode(context.Background(), name, r)
+}
+
+func decode(ctx context.Context, name string, r io.Reader) (io.Reader, error) {
 	if decompress := decompressors[strings.ToLower(path.Ext(name))]; decompress != nil {
-		archive := &archive{name: name, source: watched{Reader: r}}
+		archive := &archive{ctx: ctx, name: name, source: watched{Reader: r}}
 		var err error
-		if archive.content, err = decompress(&archive.source); err != nil {
+		if archive.content, err = decompress(ctx, bufio.NewReaderSize(&archive.source, bufferBytes)); err != nil {
 			return nil, archive.blame(err)
 		}
 		r = archive
 	}
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), nil
+	text := bufio.NewReaderSize(r, bufferBytes)
+	// A mark starts with one of these. Other files are spared the transformer's small reads.
+	if first, err := text.Peek(1); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	} else if len(first) == 1 && first[0] >= 0xEF {
+		return transform.NewReader(text, unicode.BOMOverride(transform.Nop)), nil
+	}
+	return text, nil
+}
+
+// Peek returns the start of a file, enough to tell its format by, and a reader of the whole.
+func Peek(r io.Reader) (start []byte, whole io.Reader, err error) {
+	buffered := bufio.NewReaderSize(r, bufferBytes)
+	if start, err = buffered.Peek(64 << 10); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return start, buffered, err
 }
 
 // archive tells a damaged file, which is the user's to fix, from a failing disk
 // or network, which is worth another try.
 type archive struct {
+	ctx     context.Context
 	name    string
 	source  watched
 	content io.Reader
@@ -63,8 +93,8 @@ func (a *archive) Read(p []byte) (int, error) {
 }
 
 func (a *archive) blame(err error) error {
-	if a.source.failure != nil {
-		return a.source.failure
+	if failure := cmp.Or(a.ctx.Err(), a.source.failure); failure != nil {
+		return failure
 	}
 	return fault.Input("%s cannot be decompressed (%w); it is cut short, damaged, or not a %s file", a.name, err, path.Ext(a.name))
 }
@@ -76,7 +106,7 @@ type watched struct {
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
-	if err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		w.failure = err
 	}
 	return n, err

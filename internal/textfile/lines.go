@@ -18,27 +18,54 @@ const MaxLine = 64 << 20
 // without its LF, CRLF or CR. The bytes are valid UTF-8, and are reused after
 // visit returns.
 func Lines(name string, r io.Reader, visit func(number int, line []byte) error) error {
-	scanner := bufio.NewScanner(r)
-	scanner.Buffer(make([]byte, 64<<10), MaxLine+len("\n\r"))
-	scanner.Split(new(splitter).split)
-	number := 1
-	// After a failed read the scanner still offers what it holds, which may be half a line.
-	for ; scanner.Scan() && scanner.Err() == nil; number++ {
-		if !utf8.Valid(scanner.Bytes()) {
-			return fault.Input("%s:%d: invalid UTF-8; save the file as UTF-8", name, number)
+	for lines := NewLineReader(name, r); ; {
+		line, err := lines.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
-		if err := visit(number, scanner.Bytes()); err != nil {
+		if err == nil {
+			err = visit(lines.Number, line)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	switch err := scanner.Err(); {
+}
+
+// LineReader gives the lines that Lines does to a caller that asks for each.
+type LineReader struct {
+	// Number is that of the last line read.
+	Number  int
+	name    string
+	scanner *bufio.Scanner
+}
+
+// NewLineReader reads the file called name.
+func NewLineReader(name string, r io.Reader) *LineReader {
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 64<<10), MaxLine+len("\n\r"))
+	scanner.Split(new(splitter).split)
+	return &LineReader{name: name, scanner: scanner}
+}
+
+// Next returns a line, which is valid until the next call, or io.EOF.
+func (l *LineReader) Next() ([]byte, error) {
+	found := l.scanner.Scan()
+	// After a failed read the scanner still offers what it holds, which may be half a line.
+	switch err := l.scanner.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fault.Input("%s:%d: the line is longer than %d MiB; put one record on each line", name, number, MaxLine>>20)
-	case err == nil, fault.IsInput(err):
-		return err
-	default:
-		return fmt.Errorf("read %s: %w", name, err)
+		return nil, fault.Input("%s:%d: the line is longer than %d MiB; put one record on each line", l.name, l.Number+1, MaxLine>>20)
+	case fault.IsInput(err):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("read %s: %w", l.name, err)
+	case !found:
+		return nil, io.EOF
 	}
+	if l.Number++; !utf8.Valid(l.scanner.Bytes()) {
+		return nil, fault.Input("%s:%d: invalid UTF-8; save the file as UTF-8", l.name, l.Number)
+	}
+	return l.scanner.Bytes(), nil
 }
 
 // splitter differs from bufio.ScanLines in ending a line at a lone CR, as Excel

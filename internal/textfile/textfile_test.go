@@ -32,7 +32,7 @@ func gzipped(text string) string {
 	return out.String()
 }
 
-func decode(name string, r io.Reader) (string, error) {
+func decoded(name string, r io.Reader) (string, error) {
 	r, err := Decode(name, r)
 	if err != nil {
 		return "", err
@@ -59,7 +59,7 @@ func TestDecode(t *testing.T) {
 		"text.zst":    string(compressor.EncodeAll([]byte("é😀"), nil)),
 		"letters.bz2": "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x7a\x25\x94\x8c\x00\x00\x02\x00\x74\xc0\x00\x00\x40\x80\x20\x08\x00\x40\x00\x20\x00\x22\x18\x68\x30\x04\xc2\x98\x5d\xc9\x14\xe1\x42\x41\xe8\x96\x52\x30",
 	} {
-		if got, err := decode(name, strings.NewReader(content)); got != "é😀" || err != nil {
+		if got, err := decoded(name, strings.NewReader(content)); got != "é😀" || err != nil {
 			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
@@ -68,10 +68,10 @@ func TestDecode(t *testing.T) {
 func TestDamagedArchiveIsTheUsersToFixButAFailedReadIsNot(t *testing.T) {
 	whole := gzipped("some text")
 	for name, content := range map[string]string{"cut.gz": whole[:len(whole)-3], "empty.gz": "", "a.gz": "plain text here", "a.bz2": "plain", "a.zst": "plain"} {
-		_, err := decode(name, strings.NewReader(content))
+		_, err := decoded(name, strings.NewReader(content))
 		wantInputError(t, err, name+" cannot be decompressed")
 	}
-	_, err := decode("a.gz", io.MultiReader(strings.NewReader(whole[:12]), iotest.ErrReader(os.ErrDeadlineExceeded)))
+	_, err := decoded("a.gz", io.MultiReader(strings.NewReader(whole[:12]), iotest.ErrReader(os.ErrDeadlineExceeded)))
 	if fault.IsInput(err) || !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("failed read: %v", err)
 	}

@@ -3,6 +3,7 @@
 package textfile
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"io"
@@ -20,7 +21,7 @@ import (
 // Walk calls visit with the decoded text of each file at locations. A location
 // is a file or a folder, local or in a bucket. Folders are read at any depth, in
 // sorted order, without the files and folders whose names start with a dot.
-// Nothing is visited unless every location exists.
+// A tar file is read like a folder. Nothing is visited unless every location exists.
 func Walk(ctx context.Context, locations []string, visit func(name string, r io.Reader) error) error {
 	stores, keys := make([]*store.Store, len(locations)), make([][]string, len(locations))
 	for i, location := range locations {
@@ -107,11 +108,39 @@ func read(ctx context.Context, s *store.Store, key string, visit func(string, io
 		return explain(name, err)
 	}
 	defer file.Close()
-	text, err := Decode(name, cancellable{ctx, file})
-	if err != nil {
+	ctx, stop := context.WithCancel(ctx) // Decompression may run ahead.
+	defer stop()
+	text, err := decode(ctx, name, cancellable{ctx, file})
+	switch {
+	case err != nil:
 		return err
+	case Ext(name) == ".tar":
+		return readMembers(ctx, name, tar.NewReader(text), visit)
 	}
 	return visit(name, text)
+}
+
+// readMembers reads a tar file, the form of Wikimedia Enterprise's snapshots, as a folder.
+func readMembers(ctx context.Context, name string, members *tar.Reader, visit func(string, io.Reader) error) error {
+	for {
+		header, err := members.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && header.Typeflag == tar.TypeReg && !hidden(path.Clean(header.Name)) {
+			member := name + "/" + path.Clean(header.Name)
+			var text io.Reader
+			if text, err = decode(ctx, member, members); err == nil {
+				err = visit(member, text)
+			}
+		}
+		if !fault.IsInput(err) && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)) {
+			return fault.Input("%s cannot be unpacked (%w); it is cut short, damaged, or not a tar file", name, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 type cancellable struct {

@@ -42,3 +42,8 @@ func PageAt(address string) (Page, bool) {
 	}
 	return Page{lang, strings.ReplaceAll(title, "_", " ")}, true
 }
+
+// URL returns the page's address.
+func (p Page) URL() string {
+	return (&url.URL{Scheme: "https", Host: p.Lang + ".wikipedia.org", Path: "/wiki/" + strings.ReplaceAll(p.Title, " ", "_")}).String()
+}

@@ -1,0 +1,151 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/spill"
+)
+
+// readParquet visits a Parquet file as a table whose lines are its rows, from 1.
+func readParquet(name string, r io.Reader, layout Layout, visit func(*Table) error) error {
+	// The file is read from its end, which a bucket's stream or a decompressor cannot do.
+	copied, err := spill.File()
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	size, err := io.Copy(copied, r)
+	if err != nil {
+		return err
+	}
+	t := &Table{Name: name}
+	var fields []parquet.Field
+	var reader *parquet.GenericReader[any]
+	wanted := parquet.Group{}
+	if err := decoding(name, "Parquet", func() error {
+		file, err := parquet.OpenFile(copied, size, parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true), parquet.ReadBufferSize(64<<10))
+		if err != nil {
+			return fmt.Errorf("open: %w", err)
+		}
+		fields = file.Schema().Fields()
+		for _, field := range fields {
+			t.Header, t.Nested = append(t.Header, field.Name()), append(t.Nested, !field.Leaf() || field.Repeated())
+			if layout.Ignores == nil || !layout.Ignores(field.Name()) {
+				wanted[field.Name()] = exactly(field)
+			}
+		}
+		reader = parquet.NewGenericReader[any](file, parquet.NewSchema("wanted", wanted))
+		return nil
+	}); err != nil {
+		return err
+	}
+	defer reader.Close()
+	if !layout.IsHeader(t.Header) {
+		return fault.Input("%s has the columns %.40q; a table needs the columns %s", name, t.Header, layout.Columns)
+	}
+
+	var batch []any
+	line := 0
+	t.next = func() (Row, error) {
+		if len(batch) == 0 {
+			if err := decoding(name, "Parquet", func() (err error) { batch, err = readBatch(reader); return err }); err != nil {
+				return Row{}, err
+			}
+		}
+		values, _ := batch[0].(map[string]any)
+		batch, line = batch[1:], line+1
+		row := Row{make([]string, len(fields)), line}
+		for i, field := range fields {
+			if row.Cells[i] = cellOf(field, values[field.Name()]); !utf8.ValidString(row.Cells[i]) {
+				return row, t.Invalid(line, fmt.Errorf("the column %.40q holds bytes that are not UTF-8; store it as strings", field.Name()))
+			}
+		}
+		return row, nil
+	}
+	return visit(t)
+}
+
+func readBatch(reader *parquet.GenericReader[any]) ([]any, error) {
+	batch := make([]any, 256)
+	n, err := reader.Read(batch)
+	switch {
+	case n > 0 && errors.Is(err, io.EOF):
+		err = nil
+	case n == 0 && err == nil:
+		err = io.ErrNoProgress
+	}
+	return batch[:n], err
+}
+
+// exactly returns the type to read a column as. The library would round a whole decimal, such as a database's key, to a float.
+func exactly(field parquet.Field) parquet.Node {
+	if decimal, is := logicalType(field).(*format.DecimalType); is && decimal.Scale == 0 && field.Type().Kind() <= parquet.Int64 {
+		return parquet.Optional(parquet.Leaf(parquet.Int64Type))
+	}
+	return field
+}
+
+func logicalType(field parquet.Field) format.LogicalTypeValue {
+	if !field.Leaf() || field.Repeated() || field.Type().LogicalType() == nil {
+		return nil
+	}
+	return field.Type().LogicalType().Value
+}
+
+func cellOf(field parquet.Field, value any) string {
+	if raw, is := value.([]byte); is && len(raw) == len(uuid.UUID{}) {
+		if _, is := logicalType(field).(*format.UUIDType); is {
+			return uuid.UUID(raw).String()
+		}
+	}
+	switch v := asText(value).(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	default:
+		encoded, _ := json.Marshal(v) // Strings in maps and lists cannot fail.
+		return string(encoded)
+	}
+}
+
+// asText turns a value, or each one inside it, into a string.
+func asText(value any) any {
+	switch v := value.(type) {
+	case nil, string:
+	case map[string]any:
+		for key, inner := range v {
+			v[key] = asText(inner)
+		}
+	case []any:
+		for i, inner := range v {
+			v[i] = asText(inner)
+		}
+	case []byte:
+		return string(v)
+	case *big.Float:
+		return v.Text('f', -1)
+	case float32:
+		return asText(float64(v))
+	case float64:
+		if math.IsNaN(v) { // as data frames write a missing value
+			return nil
+		}
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	default:
+		return fmt.Sprint(v)
+	}
+	return value
+}

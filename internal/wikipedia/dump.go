@@ -1,0 +1,34 @@
+package wikipedia
+
+import (
+	"bytes"
+	"regexp"
+)
+
+// Format is a form in which Wikipedia's articles are published.
+type Format int
+
+// The formats.
+const (
+	NotADump Format = iota
+	// XML is MediaWiki's export format, as on dumps.wikimedia.org.
+	XML
+	// Enterprise is Wikimedia Enterprise's, with an article in JSON on each line.
+	Enterprise
+)
+
+var (
+	xmlRoot       = regexp.MustCompile(`^\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<mediawiki\b`)
+	enterpriseKey = regexp.MustCompile(`"(is_part_of|in_language|main_entity|version)"\s*:\s*\{\s*"identifier"|"article_body"\s*:\s*\{`)
+)
+
+// FormatOf tells a dump by its start.
+func FormatOf(start []byte) Format {
+	switch {
+	case xmlRoot.Match(start):
+		return XML
+	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) && enterpriseKey.Match(start):
+		return Enterprise
+	}
+	return NotADump
+}
