@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,7 +39,7 @@ func (r reconciler) sync(ctx context.Context, owner workload.Owner, existing chi
 	for _, key := range p.keep {
 		wanted[key] = true
 	}
-	for _, object := range p.apply {
+	for _, object := range slices.Concat(p.apply, p.shrink) {
 		key := keyOf(object)
 		wanted[key] = true
 		if existing.objects[key] == nil {

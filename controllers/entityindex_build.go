@@ -16,14 +16,14 @@ import (
 func (s indexState) planBuild(revision *v1.IndexRevision, p *plan) {
 	switch {
 	case revision.Inputs.Source.Index != "":
-		s.planReport(s.inspectTask(revision), revision, true, p)
+		s.planReport(s.verifyTask(revision), revision, true, p)
 	case revision.Shards == 0 && revision.Inputs.Shards == 0 && revision.Inputs.GPU != nil && revision.CardBytes == 0:
 		s.planCardSize(revision, p)
 	case revision.Shards == 0:
 		s.planReport(s.prepareTask(revision), revision, false, p)
 	default:
 		encode := s.encodeTask(revision)
-		if _, done := s.planTask(encode, p); done {
+		if s.planTask(encode, p).State == workload.TaskSucceeded {
 			p.keep = append(p.keep, objectKey{kindJob, encode.Name})
 			s.planReport(s.finalizeTask(revision), revision, true, p)
 		}
@@ -49,18 +49,11 @@ func (s indexState) planCardSize(revision *v1.IndexRevision, p *plan) {
 // planReport runs a task and stores its report in the revision. The last task
 // of a build reports the digests too.
 func (s indexState) planReport(task workload.Task, revision *v1.IndexRevision, last bool, p *plan) {
-	report, done := s.planTask(task, p)
-	if !done {
+	health := s.planTask(task, p)
+	if !p.awaitReport(s.children, task, health) {
 		return
 	}
-	if report == nil && !s.children.hasLivePods(task.Name) {
-		return // The report went with the pod, so the Job is deleted and run again.
-	}
-	p.keep = append(p.keep, objectKey{kindJob, task.Name})
-	if report == nil {
-		return // The cache has the Job's end, but not yet the pod's.
-	}
-	facts, err := parseReport(*report, last)
+	facts, err := parseReport(*health.Report, last)
 	if err != nil {
 		p.ready = stalled(v1.ReasonBuildFailed, "Job %s: %v", task.Name, err)
 		return
@@ -71,49 +64,32 @@ func (s indexState) planReport(task workload.Task, revision *v1.IndexRevision, l
 	}
 }
 
-// planTask runs a task until it succeeds, and then returns its report. From
-// then on the Job stays only if the caller keeps it.
-func (s indexState) planTask(task workload.Task, p *plan) (report *string, done bool) {
-	p.ready = waiting(v1.ReasonBuilding, "waiting for Job %s", task.Name)
+// planTask runs a step of a build, and says in the plan how it goes.
+func (s indexState) planTask(task workload.Task, p *plan) workload.TaskHealth {
 	job := s.children.job(task.Name)
 	if task.GPU != nil && job == nil {
 		if shortfall := s.gpus.shortfall(task.GPU, 1); shortfall != "" {
 			p.ready = stalled(v1.ReasonGPUsDoNotFit, "the build %s, or set build.onCPU", shortfall)
-			return nil, false
+			return workload.TaskHealth{}
 		}
 	}
 	p.addClaimTemplate(s.children, s.gpus, task.Process)
-	if job == nil {
-		// A deleted Job's pods may still be writing to the same folder.
-		if !s.children.hasLivePods(task.Name) {
-			p.apply = append(p.apply, task.Job())
-		}
-		return nil, false
-	}
-
-	health := task.Check(job, s.children.pods[task.Name])
-	if health.State == workload.TaskSucceeded {
-		return health.Report, true
-	}
-	if health.Outdated {
-		return nil, false // A Job's pods cannot be changed, so it is deleted and made anew.
-	}
-	p.apply = append(p.apply, task.Job())
-
+	health := p.runTask(s.children, task)
 	switch health.State {
 	case workload.TaskRefused:
 		p.ready = stalled(v1.ReasonBadInput, "%s; correct the spec, or correct the data and change source.version", health.Trouble)
 	case workload.TaskFailed:
 		p.ready = stalled(v1.ReasonBuildFailed, "%s; delete Job %s to try again", health.Trouble, task.Name)
 	default:
-		if task.Parts > 0 {
+		p.ready = waiting(v1.ReasonBuilding, "waiting for Job %s", task.Name)
+		if task.Parts > 0 && job != nil {
 			p.ready.message += fmt.Sprintf(" (%d of %d shards done)", job.Status.Succeeded, task.Parts)
 		}
 		if health.Trouble != "" {
 			p.ready.message += ": " + health.Trouble
 		}
 	}
-	return nil, false
+	return health
 }
 
 func parseReport(report string, last bool) (v1.IndexFacts, error) {

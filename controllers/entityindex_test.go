@@ -15,13 +15,15 @@ import (
 
 func TestIndexIsBuiltByThreeJobsAndThenServed(t *testing.T) {
 	s := newSpace(t)
-	s.create("EntityIndex", "kb", `{source: {kb: "pvc://data/$(SECRET)", links: "s3://kb/links"}, storage: "s3://indexes/?region=x", replicas: 2}`)
+	s.create("EntityIndex", "kb", `{source: {kb: "pvc://data/$(SECRET)", links: "s3://kb/links",
+		columns: [{field: label, heading: "Name $(X)"}], wikidata: {classes: [Q5, Q43229]}}, storage: "s3://indexes/?region=x", replicas: 2}`)
 	var index v1.EntityIndex
 	s.awaitReady(&index, "kb", v1.ReasonBuilding, "prepare")
 	location := "s3://indexes/" + index.Status.Revisions[0].Name + "/?region=x"
 
 	prepare := s.finishJob("prepare", 0, `{"entities":330,"shards":3}`)
-	s.wantArgs(prepare.Spec.Template, "--kb=/mnt/data/$$(SECRET)", "--links=s3://kb/links", "--model=small", "--out="+location)
+	s.wantArgs(prepare.Spec.Template, "--kb=/mnt/data/$$(SECRET)", "--links=s3://kb/links", "--model=small",
+		"--column=label=Name $$(X)", "--wikidata-classes=Q5,Q43229", "--out="+location)
 	if encode := s.finishJob("encode", 0, "{}"); *encode.Spec.Completions != 3 || *encode.Spec.CompletionMode != batchv1.IndexedCompletion {
 		t.Errorf("the encode Job is %+v, want one numbered pod for each shard", encode.Spec)
 	}
@@ -51,10 +53,10 @@ func TestIndexIsBuiltByThreeJobsAndThenServed(t *testing.T) {
 	})
 }
 
-func TestIndexBuiltElsewhereIsOnlyInspected(t *testing.T) {
+func TestIndexBuiltElsewhereIsOnlyVerified(t *testing.T) {
 	s := newSpace(t)
 	s.create("EntityIndex", "kb", `{source: {index: "s3://indexes/ready"}}`)
-	s.finishJob("inspect", 0, `{"entities":5,"shards":1,"digest":"d"}`)
+	s.finishJob("verify", 0, `{"entities":5,"shards":1,"digest":"d"}`)
 	s.wantArgs(s.deployments(v1.ComponentShard, 1)[0].Spec.Template, "--index=s3://indexes/ready")
 }
 

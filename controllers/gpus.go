@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +31,8 @@ type gpus struct {
 	reports map[string]*v1.GPUNodeStatus
 	agents  map[string]bool
 	zones   map[string]string
-	// pods are oldest first.
-	pods []*corev1.Pod
+	// pods are those that the operator places, oldest first, and claimants those that use DRA.
+	pods, claimants []*corev1.Pod
 }
 
 func observeGPUs(ctx context.Context, cached client.Reader, pods []corev1.Pod) (gpus, error) {
@@ -62,10 +63,14 @@ func newGPUs(now time.Time, nodes []corev1.Node, reports []v1.GPUNode, pods []co
 	for i := range pods {
 		pod := &pods[i]
 		need, wants := workload.NeedOf(pod)
-		if !wants {
+		switch {
+		case wants:
+			g.pods = append(g.pods, pod)
+		case len(pod.Spec.ResourceClaims) > 0:
+			g.claimants, need.Profile = append(g.claimants, pod), placement.Claimed
+		default:
 			continue
 		}
-		g.pods = append(g.pods, pod)
 		switch node := nodeOf(pod); {
 		case wasRefused(pod):
 			refusing[node] = refusing[node] || now.Sub(pod.CreationTimestamp.Time) < failedPodBackoff
@@ -106,15 +111,19 @@ func (g gpus) pools() (pools []placement.Pool) {
 	return pools
 }
 
-// poolsFor reports no knowledge for DRA in a cluster without agents, which has no labels to go by either.
-func (g gpus) poolsFor(gpu *workload.GPU) (pools []placement.Pool, known bool) {
-	if !gpu.Claimed {
-		return g.pools(), true
-	}
+// claimablePools reports no knowledge in a cluster without agents: DRA has no labels to go by either.
+func (g gpus) claimablePools() (pools []placement.Pool, known bool) {
 	for _, node := range g.nodes {
-		pools, known = append(pools, node.ClaimablePools(gpu.Profile)...), known || node.Report != nil
+		pools, known = append(pools, node.ClaimablePools()...), known || node.Report != nil
 	}
 	return pools, known
+}
+
+func (g gpus) poolsFor(gpu *workload.GPU) (pools []placement.Pool, known bool) {
+	if gpu.Claimed {
+		return g.claimablePools()
+	}
+	return g.pools(), true
 }
 
 // shortfall says why so many pods cannot each have such a GPU, or is "" if nothing is known against it.
@@ -127,16 +136,35 @@ func (g gpus) shortfall(gpu *workload.GPU, pods int) string {
 }
 
 // emptied is the cluster as it would be with nothing running on its GPUs.
-func (g gpus) emptied() gpus {
+func (g gpus) emptied() gpus { return g.freeing(func(string) bool { return true }) }
+
+// without is the cluster as it would be if some of Linkfleet's pods had gone.
+func (g gpus) without(gone func(*corev1.Pod) bool) gpus {
+	keys := map[string]bool{}
+	for _, pod := range slices.Concat(g.pods, g.claimants) {
+		keys[podKey(pod)] = gone(pod)
+	}
+	return g.freeing(func(pod string) bool { return keys[pod] })
+}
+
+func (g gpus) freeing(gone func(pod string) bool) gpus {
+	free := func(device *v1.Device) {
+		if gone(device.Pod) {
+			device.Pod, device.FreeBytes = "", nil
+		}
+	}
 	g.nodes = slices.Clone(g.nodes)
 	for i := range g.nodes {
 		node := &g.nodes[i]
-		node.Promised, node.Report = nil, node.Report.DeepCopy()
+		node.Promised, node.Report = maps.Clone(node.Promised), node.Report.DeepCopy()
+		for profile, pods := range node.Promised {
+			node.Promised[profile] = slices.DeleteFunc(slices.Clone(pods), gone)
+		}
 		for c := range ptr.Deref(node.Report, v1.GPUNodeStatus{}).Cards {
 			card := &node.Report.Cards[c]
-			card.Pod, card.FreeBytes = "", nil
+			free(&card.Device)
 			for s := range card.Slices {
-				card.Slices[s].Pod, card.Slices[s].FreeBytes = "", nil
+				free(&card.Slices[s].Device)
 			}
 		}
 	}
@@ -168,23 +196,6 @@ func (g gpus) sick() (uuids []string) {
 	return uuids
 }
 
-// admit says why some servers, all with one need, cannot start. It has nothing
-// against servers that exist: their pods wait for devices one by one.
-func (c children) admit(g gpus, what string, servers ...workload.Server) (refusal verdict, admitted bool) {
-	pods := 0
-	for _, server := range servers {
-		if server.GPU == nil || c.deployment(server.Name) != nil {
-			return verdict{}, true
-		}
-		pods += int(server.Replicas)
-	}
-	if pods == 0 {
-		return verdict{}, true
-	}
-	shortfall := g.shortfall(servers[0].GPU, pods)
-	return stalled(v1.ReasonGPUsDoNotFit, "%s %s", what, shortfall), shortfall == ""
-}
-
 // addClaimTemplate leaves out a template that has to change, which it cannot: it is deleted, and made in the next pass.
 func (p *plan) addClaimTemplate(c children, g gpus, process workload.Process) {
 	if process.GPU == nil || !process.GPU.Claimed {
@@ -195,5 +206,5 @@ func (p *plan) addClaimTemplate(c children, g gpus, process workload.Process) {
 	if existing == nil || existing.GetAnnotations()[workload.TemplateAnnotation] == template.Annotations[workload.TemplateAnnotation] {
 		p.apply = append(p.apply, template)
 	}
-	p.recheck = true
+	p.recheckWithin(recheckInterval)
 }

@@ -29,8 +29,9 @@ func (r linkerReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl
 	next := linker.DeepCopy()
 	var p plan
 	next.Status, p = state.plan()
+	routeErr := r.route(ctx, state) // First, so that routers stop calling a canary before it goes.
 	applyErr := r.apply(ctx, workload.OfLinker(linker), state.children, &p)
-	return p.result(), errors.Join(applyErr, r.report(ctx, linker, next, &next.Status.Conditions, p))
+	return p.result(), errors.Join(routeErr, applyErr, r.report(ctx, linker, next, &next.Status.Conditions, p))
 }
 
 func (r linkerReconciler) observe(ctx context.Context, linker *v1.Linker) (linkerState, error) {
@@ -47,7 +48,9 @@ func (r linkerReconciler) observe(ctx context.Context, linker *v1.Linker) (linke
 	}
 	found, err := r.observeChildren(ctx, workload.OfLinker(linker))
 	devices, devicesErr := r.observeGPUs(ctx, slices.ContainsFunc(linker.Status.Revisions, func(r v1.LinkerRevision) bool { return r.GPU != nil }))
-	return linkerState{linker: linker, indexes: indexes, children: found, gpus: devices, image: r.image}, errors.Join(err, devicesErr)
+	state := linkerState{linker: linker, indexes: indexes, children: found, gpus: devices, image: r.image}
+	state.canary, state.heard = state.observeCanary(ctx)
+	return state, errors.Join(err, devicesErr)
 }
 
 // usersOf maps an EntityIndex to the Linkers that refer to it or still pin it.

@@ -47,7 +47,7 @@ func TestSettingsReachTheRouters(t *testing.T) {
 	s.wantArgs(router.Spec.Template, "--threshold=0.4", "--ranking=votes", "--sources=dense,maps,name",
 		`--service=kind=places,"url=https://maps.example/a,b$$(KEY)",rate=30`, "--peers=news-peers."+s.name+".svc")
 	for _, leaf := range append(s.deployments(v1.ComponentShard, 2), s.deployments(v1.ComponentEncoder, 1)...) {
-		s.wantArgs(router.Spec.Template, fmt.Sprintf("--%s=dns:///%s.%s.svc:9090", leaf.Labels[v1.LabelComponent], leaf.Name, s.name))
+		s.wantArgs(router.Spec.Template, fmt.Sprintf("--%s=dns:///%s.%s.svc:9091", leaf.Labels[v1.LabelComponent], leaf.Name, s.name))
 	}
 	env := s.startPod(router.Spec.Template).Spec.Containers[0].Env
 	if key := env[len(env)-1]; key.Name != "LINKFLEET_PLACES_KEY" || key.ValueFrom.SecretKeyRef.Name != "google" {
@@ -61,7 +61,7 @@ func TestSettingsReachTheRouters(t *testing.T) {
 
 func TestTrafficMovesOnlyToAReadyRevisionAndOldShardsOutliveOldRouters(t *testing.T) {
 	s := newSpace(t)
-	s.serve(`{indexRef: {name: kb}}`)
+	s.serve(noCanary)
 	oldShards, oldRouters := s.deployments(v1.ComponentShard, 2), s.deployments(v1.ComponentRouter, 1)[0]
 	draining := s.startPod(oldRouters.Spec.Template)
 
@@ -74,6 +74,9 @@ func TestTrafficMovesOnlyToAReadyRevisionAndOldShardsOutliveOldRouters(t *testin
 	s.awaitTraffic(oldRouters)
 
 	s.makeReady(newRouters)
+	s.awaitReady(&v1.Linker{}, "news", v1.ReasonGating, "")
+	s.awaitTraffic(oldRouters)
+	s.finishJob("gate", 0, passed)
 	s.awaitTraffic(newRouters)
 	s.deployments(v1.ComponentRouter, 1)
 	s.awaitReady(&v1.Linker{}, "news", v1.ReasonServing, "")

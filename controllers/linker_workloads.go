@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"slices"
@@ -42,11 +43,7 @@ func (s linkerState) encoders(revision *v1.LinkerRevision) []workload.Server {
 	process.Requests = workload.Requests(500, pinned.EncoderMemoryBytes)
 	process.Resources = s.linker.Spec.Resources
 	process.GPU = workload.NewGPU(revision.GPU, pinned.EncoderGPUBytes)
-	replicas := s.linker.EncoderReplicas()
-	if isStarting(s.linker) {
-		replicas = max(replicas, 1)
-	}
-	return []workload.Server{{Process: process, Replicas: replicas}}
+	return []workload.Server{{Process: process, Replicas: revision.Encoders, Downtime: s.indexes[revision.Index].Spec.AllowDowntime}}
 }
 
 func (s linkerState) encoderName(revision *v1.LinkerRevision) string {
@@ -66,19 +63,17 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 	process.Requests = workload.Requests(250, s.pinned(revision).RouterMemoryBytes)
 	process.Resources = s.linker.Spec.Router.Resources
 
-	flag := func(name, value string) {
-		if value != "" {
-			process.Args = append(process.Args, name+"="+workload.Literal(value))
-		}
-	}
-	flag("--encoder", workload.GRPCTarget(s.linker.Namespace, s.encoderName(revision)))
+	flag := process.Flag
+	flag("--revision", revision.Name)
+	flag("--canary", process.MountAnnotation("canary", v1.AnnotationCanary))
+	flag("--encoder", workload.FleetTarget(s.linker.Namespace, s.encoderName(revision)))
 	for shard := range s.pinned(revision).Shards {
-		flag("--shard", workload.GRPCTarget(s.linker.Namespace, shardName(revision.Index, revision.IndexRevision, shard)))
+		flag("--shard", workload.FleetTarget(s.linker.Namespace, shardName(revision.Index, revision.IndexRevision, shard)))
 	}
 	if s.linker.Spec.Autoscaling.Sleeps() {
 		flag("--hold", coldStart)
 	}
-	flag("--threshold", revision.Threshold)
+	flag("--threshold", string(revision.Threshold))
 	flag("--ranking", revision.Ranking)
 	sources := make([]string, len(revision.Sources))
 	for i, source := range revision.Sources {
@@ -95,7 +90,46 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 	if len(revision.Services) > 0 {
 		flag("--peers", workload.Host(s.linker.Namespace, *s.peers().Name))
 	}
+	s.guard(&process)
 	return workload.Server{Process: process, Replicas: s.linker.RouterReplicas()}
+}
+
+// guard tells a router who may call it.
+func (s linkerState) guard(router *workload.Process) {
+	api := s.linker.Spec.API
+	router.Flag("--token-file", router.MountSecret("token", s.linker.TokenSecret(), v1.TokenKey)+"/"+v1.TokenKey)
+	router.Flag("--open", api.OpenFaces...)
+	router.Flag("--allow-origin", api.AllowedOrigins...)
+	if len(api.ServiceAccounts) > 0 {
+		router.ServiceAccountToken = true // It is for reading the keys that sign the callers' tokens.
+		router.Flag("--service-account", api.ServiceAccounts...)
+		router.Flag("--audience", s.linker.Audience())
+	}
+	if api.TLSSecretRef != nil {
+		folder := router.MountSecret("tls", api.TLSSecretRef.Name, corev1.TLSCertKey, corev1.TLSPrivateKeyKey)
+		router.Flag("--tls-cert", folder+"/"+corev1.TLSCertKey)
+		router.Flag("--tls-key", folder+"/"+corev1.TLSPrivateKeyKey)
+	}
+}
+
+// gateTask has a new revision link its own names, and the golden documents beside an old one, unless that is nil.
+func (s linkerState) gateTask(revision, old *v1.LinkerRevision, trial string) workload.Task {
+	gate := s.linker.Spec.Rollout.Gate
+	task := workload.Task{Process: s.process(revision, v1.ComponentGate)}
+	task.Name = fmt.Sprintf("%s-%s-gate", s.linker.Name, workload.Hash([]string{revision.Name, trial}))
+	task.Revision, task.Args, task.Requests = revision.Name, []string{"gate"}, workload.Requests(100, 256<<20)
+	task.Flag("--new", s.routersOf(revision))
+	if old != nil && gate.Documents != "" {
+		task.Flag("--old", s.routersOf(old))
+		task.Reads["--documents"] = string(gate.Documents)
+		task.Secret = cmp.Or(gate.SecretRef, task.Secret)
+	}
+	task.JoinFleet()
+	return task
+}
+
+func (s linkerState) routersOf(revision *v1.LinkerRevision) string {
+	return workload.FleetTarget(s.linker.Namespace, routerName(s.linker.Name, revision.Name))
 }
 
 // serviceOptions is the value of a router's --service flag, a CSV record.
@@ -113,9 +147,9 @@ func serviceOptions(service v1.OutsideService) string {
 // peers has an address for each router of any revision, ready or not. By it
 // they share out the outside services' rates.
 func (s linkerState) peers() *corev1ac.ServiceApplyConfiguration {
-	service := workload.Service(workload.OfLinker(s.linker), s.linker.Name+"-peers",
+	service := workload.FleetService(workload.OfLinker(s.linker), s.linker.Name+"-peers",
 		map[string]string{v1.LabelLinker: s.linker.Name, v1.LabelComponent: v1.ComponentRouter})
-	service.Spec.WithClusterIP(corev1.ClusterIPNone).WithPublishNotReadyAddresses(true)
+	service.Spec.WithPublishNotReadyAddresses(true)
 	return service
 }
 

@@ -2,15 +2,8 @@ package controllers
 
 import (
 	"context"
-	"encoding/json"
-	"io"
-	"net"
-	"net/http"
-	"slices"
-	"strconv"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -19,12 +12,6 @@ import (
 	"github.com/linkfleet/linkfleet/controllers/workload"
 	"github.com/linkfleet/linkfleet/internal/load"
 )
-
-// meterClient goes only to the address that a kubelet gave a pod: through no proxy, and after no redirect.
-var meterClient = &http.Client{
-	Timeout: 2 * time.Second, Transport: &http.Transport{IdleConnTimeout: time.Minute},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
 
 // meters has each pod's last reading.
 type meters map[types.UID]reading
@@ -57,49 +44,27 @@ func ownerOf(pod *corev1.Pod) string {
 
 // read asks the ready pods of the owners that are scaled.
 func (m *meters) read(ctx context.Context, all []corev1.Pod, scaled map[string]bool, g gpus) loads {
-	const atOnce = 64
-	pods := slices.DeleteFunc(slices.Clone(all), func(pod corev1.Pod) bool {
-		return !scaled[ownerOf(&pod)] || !workload.IsReady(&pod) || pod.Spec.HostNetwork || pod.Labels[v1.LabelComponent] == v1.ComponentBuild
-	})
-	readings := make([]reading, len(pods))
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i := range pods {
-		group.Go(func() error {
-			readings[i] = readMeter(ctx, pods[i].Status.PodIP)
-			return nil
-		})
+	var pods []*corev1.Pod
+	for i := range all {
+		if pod := &all[i]; scaled[ownerOf(pod)] && workload.IsReady(pod) && pod.Spec.RestartPolicy != corev1.RestartPolicyNever {
+			pods = append(pods, pod)
+		}
 	}
-	_ = group.Wait() // A failed reading has no time.
+	began, reports := time.Now(), askAll[load.Report](ctx, pods, load.Path)
 
 	result, previous := loads{time.Now(), map[[3]string]autoscale.Observation{}}, *m
 	*m = meters{}
-	for i := range pods {
-		pod := &pods[i]
-		(*m)[pod.UID] = readings[i]
+	for i, pod := range pods {
+		if reports[i] != nil {
+			(*m)[pod.UID] = reading{*reports[i], began}
+		}
 		key := [3]string{ownerOf(pod), pod.Labels[v1.LabelComponent], pod.Labels[v1.LabelShard]}
-		sum, own := result.servers[key], g.loadOf(pod, previous[pod.UID], readings[i])
+		sum, own := result.servers[key], g.loadOf(pod, previous[pod.UID], (*m)[pod.UID])
 		result.servers[key] = autoscale.Observation{
 			Busy: sum.Busy + own.Busy, Backlog: sum.Backlog + own.Backlog, Wanted: sum.Wanted || own.Wanted, Unknown: sum.Unknown || own.Unknown,
 		}
 	}
 	return result
-}
-
-func readMeter(ctx context.Context, ip string) (r reading) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+net.JoinHostPort(ip, strconv.Itoa(workload.HTTPPort))+load.Path, http.NoBody)
-	if err != nil {
-		return r
-	}
-	response, err := meterClient.Do(request)
-	if err != nil {
-		return r
-	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusOK && json.NewDecoder(io.LimitReader(response.Body, 1<<10)).Decode(&r.Report) == nil {
-		r.at = time.Now()
-	}
-	return r
 }
 
 // loadOf is one pod's load between two readings.

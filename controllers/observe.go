@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +27,7 @@ const (
 	kindJob        = "Job"
 	kindService    = "Service"
 	kindBudget     = "PodDisruptionBudget"
+	kindPolicy     = "NetworkPolicy"
 	// kindClaimTemplate is a child only in a cluster that has it: from 1.34.
 	kindClaimTemplate = "ResourceClaimTemplate"
 )
@@ -35,6 +38,7 @@ var childKinds = map[string]schema.GroupVersion{
 	kindJob:        batchv1.SchemeGroupVersion,
 	kindService:    corev1.SchemeGroupVersion,
 	kindBudget:     policyv1.SchemeGroupVersion,
+	kindPolicy:     networkingv1.SchemeGroupVersion,
 }
 
 type objectKey struct{ kind, name string }
@@ -43,13 +47,14 @@ func keyOf(object workload.Object) objectKey { return objectKey{*object.GetKind(
 
 // children is what exists for one EntityIndex or Linker.
 type children struct {
+	at      time.Time
 	objects map[objectKey]client.Object
 	// pods are listed under their Deployment's or Job's name, newest first.
 	pods map[string][]*corev1.Pod
 }
 
 func (r reconciler) observeChildren(ctx context.Context, owner workload.Owner) (children, error) {
-	found := children{objects: map[objectKey]client.Object{}, pods: map[string][]*corev1.Pod{}}
+	found := children{at: time.Now(), objects: map[objectKey]client.Object{}, pods: map[string][]*corev1.Pod{}}
 	labelled := []client.ListOption{client.InNamespace(owner.GetNamespace()), client.MatchingLabels{owner.Label: owner.GetName()}}
 
 	for kind, version := range r.kinds {
@@ -138,8 +143,10 @@ func (c children) checkFleet(revision string, servers ...workload.Server) fleetH
 	return fleet
 }
 
-// canReplace reports whether traffic should move from old to this fleet: when
-// it is complete, or earlier if it can answer and old cannot.
-func (f fleetHealth) canReplace(old fleetHealth) bool {
-	return f.complete.ok || f.available.ok && !old.available.ok
+// broken says why the fleet's pods will not start, or is "".
+func (f fleetHealth) broken() string {
+	if f.complete.reason == v1.ReasonPodsStuck {
+		return truncate(f.complete.message)
+	}
+	return ""
 }

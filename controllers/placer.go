@@ -87,13 +87,8 @@ func (g gpus) planMoves() (moves []move) {
 		}
 	}
 	pools := g.pools()
-	plan := placement.Plan(pools, workers)
-	for _, chosen := range plan {
-		if chosen != placement.Unplaced {
-			pools[chosen].Free--
-		}
-	}
-	left := slices.DeleteFunc(slices.Clone(pools), func(pool placement.Pool) bool { return pool.Free == 0 })
+	plan := placement.PlanUrgentFirst(pools, workers, g.urgent(pods))
+	left := placement.Left(pools, plan)
 	for i, chosen := range plan {
 		if chosen != placement.Unplaced {
 			moves = append(moves, move{pod: pods[i], nodes: g.nodesLike(pools[chosen], left, workers[i].Need)})
@@ -102,6 +97,27 @@ func (g gpus) planMoves() (moves []move) {
 		}
 	}
 	return moves
+}
+
+// urgent marks the pods of a server that has no replica, and those of a
+// resource that is between revisions: a card that it gave up was meant for them.
+func (g gpus) urgent(pods []*corev1.Pod) []bool {
+	placed, revisions := map[string]bool{}, map[string]string{}
+	server := func(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Labels[v1.LabelWorkload] }
+	const several = "several"
+	for _, pod := range g.pods {
+		placed[server(pod)] = placed[server(pod)] || nodeOf(pod) != "" && isLive(pod)
+		if revision, seen := revisions[ownerOf(pod)]; seen && revision != pod.Labels[v1.LabelRevision] {
+			revisions[ownerOf(pod)] = several
+		} else {
+			revisions[ownerOf(pod)] = pod.Labels[v1.LabelRevision]
+		}
+	}
+	urgent := make([]bool, len(pods))
+	for i, pod := range pods {
+		urgent[i] = !placed[server(pod)] || revisions[ownerOf(pod)] == several
+	}
+	return urgent
 }
 
 func (g gpus) reasonToRemove(pod *corev1.Pod) string {

@@ -66,6 +66,9 @@ func setConditions(conditions *[]metav1.Condition, generation int64, p plan) {
 	}
 	set(v1.ConditionReady, p.ready.ok, p.ready)
 	set(v1.ConditionAvailable, p.available.ok, p.available)
+	if p.rollout != nil {
+		set(v1.ConditionRolloutHealthy, p.rollout.ok, *p.rollout)
+	}
 	if p.ready.stalled {
 		set(v1.ConditionStalled, true, p.ready)
 	} else {

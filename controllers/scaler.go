@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -53,16 +54,20 @@ func (s *scaler) pass(ctx context.Context) error {
 	if err := errors.Join(s.client.List(ctx, &linkers), s.client.List(ctx, &indexes), s.client.List(ctx, &pods, client.UnsafeDisableDeepCopy)); err != nil {
 		return err
 	}
-	g, err := observeGPUs(ctx, s.client, nil)
-	if err != nil {
-		return err
-	}
 	scaled := map[string]bool{}
 	for _, l := range linkers.Items {
 		scaled[ownerKey(l.Namespace, v1.LabelLinker, l.Name)] = l.Spec.Autoscaling != nil || l.Spec.Router.Autoscaling != nil
 	}
 	for _, index := range indexes.Items {
 		scaled[ownerKey(index.Namespace, v1.LabelIndex, index.Name)] = index.Spec.Autoscaling != nil
+	}
+	if !slices.Contains(slices.Collect(maps.Values(scaled)), true) {
+		s.meters, s.histories = nil, nil
+		return nil
+	}
+	g, err := observeGPUs(ctx, s.client, nil)
+	if err != nil {
+		return err
 	}
 	pass := scaling{s, s.meters.read(ctx, pods.Items, scaled, g), s.histories}
 	s.histories = map[string]*autoscale.Scaler{}
@@ -87,7 +92,7 @@ func (s scaling) scaleLinker(ctx context.Context, linker *v1.Linker) error {
 }
 
 func isStarting(linker *v1.Linker) bool {
-	return linker.Status.Serving() == nil || slices.ContainsFunc(linker.Status.Revisions, func(r v1.LinkerRevision) bool { return r.Role == v1.RoleStarting })
+	return linker.Status.Serving() == nil || linker.Status.InRole(v1.RoleStarting) != nil
 }
 
 func (s scaling) scaleIndex(ctx context.Context, index *v1.EntityIndex, linkers []v1.Linker) error {

@@ -19,6 +19,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -32,6 +33,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
@@ -41,6 +43,10 @@ import (
 // +kubebuilder:rbac:groups=linkfleet.dev,resources=entityindexes;linkers;gpunodes,verbs=get;list;watch
 // +kubebuilder:rbac:groups=linkfleet.dev,resources=entityindexes/status;linkers/status;entityindexes/finalizers;linkers/finalizers,verbs=update
 // +kubebuilder:rbac:groups=linkfleet.dev,resources=entityindexes/status;linkers/status,verbs=patch
+// +kubebuilder:rbac:groups=linkfleet.dev,resources=entityindexes,verbs=patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=secrets,verbs=create
+// +kubebuilder:rbac:groups="",resources=secrets,resourceNames=linkfleet-fleet-tls,verbs=get;update;delete
 // +kubebuilder:rbac:groups=resource.k8s.io,resources=resourceclaimtemplates,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
@@ -65,7 +71,8 @@ type reconciler struct {
 // NewScheme returns the kinds that the controllers read and write.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(v1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme, resourcev1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(v1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme,
+		policyv1.AddToScheme, networkingv1.AddToScheme, resourcev1.AddToScheme)
 	return scheme, kinds.AddToScheme(scheme)
 }
 
@@ -100,9 +107,12 @@ func NewManager(config *rest.Config, options ctrl.Options, image workload.Image)
 	}
 	linkers := linkerReconciler{shared}
 	wholeCluster := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{request("", "gpus")} })
+	itsNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []ctrl.Request {
+		return []ctrl.Request{request(o.GetNamespace(), v1.FleetSecret)}
+	})
 	return manager, errors.Join(
 		shared.controllerFor(manager, &v1.EntityIndex{}, v1.LabelIndex).
-			Watches(&v1.Linker{}, handler.EnqueueRequestsFromMapFunc(pinnedIndexes)).
+			Watches(&v1.Linker{}, handler.EnqueueRequestsFromMapFunc(indexesOf)).
 			Complete(indexReconciler{shared}),
 		shared.controllerFor(manager, &v1.Linker{}, v1.LabelLinker).
 			Watches(&v1.EntityIndex{}, handler.EnqueueRequestsFromMapFunc(linkers.usersOf)).
@@ -111,6 +121,10 @@ func NewManager(config *rest.Config, options ctrl.Options, image workload.Image)
 			Watches(&corev1.Pod{}, wholeCluster, builder.WithPredicates(predicate.NewPredicateFuncs(needsGPU))).
 			Watches(&v1.GPUNode{}, wholeCluster, builder.WithPredicates(predicate.NewPredicateFuncs(hasSickCard))).
 			Complete(&placer{reconciler: shared}),
+		ctrl.NewControllerManagedBy(manager).Named("credentials").WithEventFilter(predicate.GenerationChangedPredicate{}).
+			Watches(&v1.EntityIndex{}, itsNamespace).Watches(&v1.Linker{}, itsNamespace).
+			Complete(credentials{shared}),
+		metrics.Registry.Register(conditionMetrics{manager.GetClient()}),
 		manager.Add(&scaler{reconciler: shared}))
 }
 
@@ -142,7 +156,7 @@ func (r reconciler) controllerFor(manager ctrl.Manager, kind client.Object, owne
 		controller.Owns(&resourcev1.ResourceClaimTemplate{})
 	}
 	return controller.
-		Owns(&appsv1.Deployment{}).Owns(&batchv1.Job{}).Owns(&corev1.Service{}).Owns(&policyv1.PodDisruptionBudget{}).
+		Owns(&appsv1.Deployment{}).Owns(&batchv1.Job{}).Owns(&corev1.Service{}).Owns(&policyv1.PodDisruptionBudget{}).Owns(&networkingv1.NetworkPolicy{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(ownerOfPod))
 }
 

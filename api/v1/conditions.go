@@ -9,9 +9,11 @@ const (
 	ConditionAvailable = "Available"
 	// ConditionStalled is present when waiting will not make the resource ready.
 	ConditionStalled = "Stalled"
+	// ConditionRolloutHealthy, on a Linker, is false while the revision that the spec asks for stands rejected.
+	ConditionRolloutHealthy = "RolloutHealthy"
 )
 
-// The reasons of conditions. docs/kubernetes.md gives the remedy for each.
+// The reasons of conditions. docs/operating.md gives the remedy for each.
 const (
 	ReasonServing         = "Serving"
 	ReasonNoRevision      = "NoRevision"
@@ -23,6 +25,16 @@ const (
 	ReasonIndexNotFound   = "IndexNotFound"
 	ReasonWaitingForIndex = "WaitingForIndex"
 	ReasonSwitching       = "Switching"
+	ReasonGating          = "Gating"
+	ReasonCanary          = "Canary"
+	ReasonPaused          = "Paused"
+	ReasonGateFailed      = "GateFailed"
+	ReasonGateError       = "GateError"
+	ReasonCanaryFailed    = "CanaryFailed"
+	ReasonPodsFailed      = "PodsFailed"
+	ReasonRejected        = "Rejected"
+	ReasonNotRejected     = "NotRejected"
+	ReasonInUse           = "InUse"
 	ReasonGPUsDoNotFit    = "GPUsDoNotFit"
 	ReasonNameConflict    = "NameConflict"
 	ReasonApplyFailed     = "ApplyFailed"
@@ -33,6 +45,9 @@ const (
 	EventRevisionCreated  = "RevisionCreated"
 	EventRevisionBuilt    = "RevisionBuilt"
 	EventRevisionPromoted = "RevisionPromoted"
+	EventTrafficMoved     = "TrafficMoved"
+	EventRevisionDeleted  = "RevisionDeleted"
+	EventFilesRemain      = "FilesRemain"
 	EventRevisionRetired  = "RevisionRetired"
 )
 

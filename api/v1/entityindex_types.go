@@ -64,6 +64,19 @@ type EntityIndexSpec struct {
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 
+	// allowDowntime lets an upgrade stop the only replica of the shards, or of
+	// a Linker's encoders, if there are no GPUs for a second.
+	// +optional
+	AllowDowntime bool `json:"allowDowntime,omitempty"`
+
+	// revisionHistoryLimit is how many unused revisions are kept to roll back
+	// to. The files of older ones are deleted, if the operator wrote them.
+	// +optional
+	// +kubebuilder:default=2
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=20
+	RevisionHistoryLimit *int32 `json:"revisionHistoryLimit,omitempty"`
+
 	// build sizes the Jobs that make the index.
 	// +optional
 	// +kubebuilder:default={}
@@ -98,40 +111,6 @@ type IndexInputs struct {
 	// gpu puts each shard on a GPU. Without it they run on CPUs.
 	// +optional
 	GPU *IndexGPU `json:"gpu,omitempty"`
-}
-
-// IndexSource is a knowledge base to index, or an index built already.
-//
-// +kubebuilder:validation:XValidation:rule="has(self.kb) != has(self.index)",message="set exactly one of kb and index"
-// +kubebuilder:validation:XValidation:rule="has(self.kb) || !(has(self.links) || has(self.queryLog) || has(self.morphology))",message="links, queryLog and morphology are read with kb; for an index built already, pass them to linkfleet index build"
-type IndexSource struct {
-	// kb is a knowledge base: a file, or a folder of files.
-	// +optional
-	KB Location `json:"kb,omitempty"`
-
-	// links are linked documents or Wikipedia dumps, whose link texts become
-	// names and priors.
-	// +optional
-	Links Location `json:"links,omitempty"`
-
-	// queryLog is a table of query, entity and count.
-	// +optional
-	QueryLog Location `json:"queryLog,omitempty"`
-
-	// morphology is a table of prefixes and suffixes, added to those built in.
-	// +optional
-	Morphology Location `json:"morphology,omitempty"`
-
-	// index is a folder made by `linkfleet index build`. It must not change
-	// while it is served.
-	// +optional
-	Index Location `json:"index,omitempty"`
-
-	// version is any text. Stores are not watched, so change it to have the
-	// same location read again.
-	// +optional
-	// +kubebuilder:validation:MaxLength=128
-	Version string `json:"version,omitempty"`
 }
 
 // BuildSpec sizes the Jobs that make an index.
@@ -187,8 +166,8 @@ type EntityIndexStatus struct {
 	// +optional
 	DesiredReplicas *int32 `json:"desiredReplicas,omitempty"`
 
-	// revisions are the one that the spec asks for, the current one, and any
-	// that a Linker pins, oldest first.
+	// revisions are the one that the spec asks for, the current one, any
+	// that a Linker pins, and those kept to roll back to, oldest first.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -218,23 +197,57 @@ type IndexRevision struct {
 	// +kubebuilder:validation:MaxLength=1100
 	Location string `json:"location"`
 
+	// base is the location of the revision whose vectors its build reuses.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1100
+	Base string `json:"base,omitempty"`
+
 	// cardBytes is the GPU memory that its shards were cut to fit.
 	// +optional
 	CardBytes int64 `json:"cardBytes,omitempty"`
 
 	IndexFacts `json:",inline"`
 
+	// replicas is the number of pods that each of its shards is allotted.
+	// +optional
+	Replicas int32 `json:"replicas,omitempty"`
+
 	// readyReplicas counts the ready pods of its least-replicated shard.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas,omitempty"`
 
-	// linkers are the Linkers that pin the revision. Its shards stay for as
-	// long as they do, and a Linker sends no traffic before it is listed.
+	// pins are the Linkers' claims on the revision. Its shards stay for as
+	// long as those do, and a Linker sends no traffic before it is listed.
 	// +optional
-	// +listType=set
+	// +listType=map
+	// +listMapKey=linker
 	// +kubebuilder:validation:MaxItems=4096
-	// +kubebuilder:validation:items:MaxLength=36
-	Linkers []string `json:"linkers,omitempty"`
+	Pins []Pin `json:"pins,omitempty"`
+
+	// failure says why its shards could not start. They are tried again when the spec changes.
+	// +optional
+	// +kubebuilder:validation:MaxLength=1024
+	Failure string `json:"failure,omitempty"`
+
+	// retiredAt is when it went out of use. The history keeps the latest.
+	// +optional
+	RetiredAt *metav1.Time `json:"retiredAt,omitempty"`
+
+	// deleting is set once its files are to go. It cannot be pinned any more.
+	// +optional
+	Deleting bool `json:"deleting,omitempty"`
+}
+
+// Pin is a Linker's claim on an index revision.
+type Pin struct {
+	// linker is the Linker's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=36
+	Linker string `json:"linker"`
+
+	// trafficPercent is the share of its requests that the revision should have pods for.
+	// +optional
+	TrafficPercent int32 `json:"trafficPercent,omitempty"`
 }
 
 // IndexFacts is what the build Jobs report. The counts are known once the
@@ -282,10 +295,10 @@ type IndexFacts struct {
 // Built reports whether the index is complete in its store.
 func (f *IndexFacts) Built() bool { return f.Digest != "" }
 
-// Revision returns the revision of that name, or nil.
+// Revision returns the revision of that name, or nil if it is gone or going.
 func (s *EntityIndexStatus) Revision(name string) *IndexRevision {
 	for i := range s.Revisions {
-		if s.Revisions[i].Name == name {
+		if s.Revisions[i].Name == name && !s.Revisions[i].Deleting {
 			return &s.Revisions[i]
 		}
 	}

@@ -10,7 +10,7 @@ const (
 	LabelIndex = "linkfleet.dev/index"
 	// LabelLinker names the owning Linker.
 	LabelLinker = "linkfleet.dev/linker"
-	// LabelRevision is the Linker's revision on routers, and the index's elsewhere.
+	// LabelRevision is the Linker's revision on routers and gates, and the index's elsewhere.
 	LabelRevision = "linkfleet.dev/revision"
 	// LabelShard is a shard's number, from 0.
 	LabelShard = "linkfleet.dev/shard"
@@ -29,12 +29,20 @@ const (
 	AnnotationUnplaced = "linkfleet.dev/unplaced"
 )
 
+// AnnotationCanary, on a router's pod, says which share of its requests it passes to which other routers.
+const AnnotationCanary = "linkfleet.dev/canary"
+
+// FinalizerInUse keeps a deleted EntityIndex for as long as a Linker pins it.
+const FinalizerInUse = "linkfleet.dev/in-use"
+
 // ManagedBy is the operator's name in labels, events and field ownership.
 const ManagedBy = "linkfleet-operator"
 
 // The values of LabelComponent.
 const (
 	ComponentBuild   = "build"
+	ComponentGate    = "gate"
+	ComponentBatch   = "batch"
 	ComponentShard   = "shard"
 	ComponentEncoder = "encoder"
 	ComponentRouter  = "router"

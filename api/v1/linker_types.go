@@ -14,6 +14,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Index",type=string,JSONPath=`.spec.indexRef.name`
 // +kubebuilder:printcolumn:name="Serving",type=string,JSONPath=`.status.revisions[?(@.role=="Serving")].indexRevision`,description="The index revision that answers requests"
+// +kubebuilder:printcolumn:name="Canary",type=integer,JSONPath=`.status.rollout.trafficPercent`,description="The percentage of requests that a new revision gets"
 // +kubebuilder:printcolumn:name="Encoders",type=integer,JSONPath=`.status.readyReplicas`
 // +kubebuilder:printcolumn:name="Routers",type=integer,JSONPath=`.status.readyRouters`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -40,7 +41,7 @@ type Linker struct {
 type LinkerSpec struct {
 	// indexRef names the EntityIndex to link against.
 	// +required
-	IndexRef LocalReference `json:"indexRef"`
+	IndexRef IndexReference `json:"indexRef"`
 
 	LinkSettings `json:",inline"`
 
@@ -64,6 +65,25 @@ type LinkerSpec struct {
 	// +optional
 	// +kubebuilder:default={}
 	Router RouterSpec `json:"router,omitzero"`
+
+	// rollout says how a new revision earns the traffic.
+	// +optional
+	// +kubebuilder:default={}
+	Rollout RolloutSpec `json:"rollout,omitzero"`
+
+	// api says who may call the Linker, and how.
+	// +optional
+	API APISpec `json:"api,omitzero"`
+}
+
+// IndexReference names an EntityIndex in the Linker's own namespace.
+type IndexReference struct {
+	LocalReference `json:",inline"`
+
+	// revision holds the Linker on one of the index's revisions. By default it follows the current one.
+	// +optional
+	// +kubebuilder:validation:MaxLength=32
+	Revision string `json:"revision,omitempty"`
 }
 
 // LinkSettings are the settings that change answers. Changing any of them
@@ -72,9 +92,7 @@ type LinkSettings struct {
 	// threshold is the lowest score that is still a link, from "0" to "1". The
 	// default is the model's.
 	// +optional
-	// +kubebuilder:validation:MaxLength=12
-	// +kubebuilder:validation:XValidation:rule="self.matches('^(0([.][0-9]+)?|1([.]0+)?)$')",message=`must be a decimal from 0 to 1, such as "0.4"`
-	Threshold string `json:"threshold,omitempty"`
+	Threshold Fraction `json:"threshold,omitempty"`
 
 	// sources are the ways to find candidates. Empty means the default set.
 	// +optional
@@ -133,7 +151,7 @@ type LinkerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready, Available and, when it holds, Stalled.
+	// conditions are Ready, Available, RolloutHealthy and, when it holds, Stalled.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -144,6 +162,11 @@ type LinkerStatus struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=256
 	URL string `json:"url,omitempty"`
+
+	// audience is what the tokens of api.serviceAccounts must be made for.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	Audience string `json:"audience,omitempty"`
 
 	// replicas counts the encoders of the serving revision.
 	// +optional
@@ -177,18 +200,37 @@ type LinkerStatus struct {
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	Revisions []LinkerRevision `json:"revisions,omitempty"`
+
+	// rollout is how far the latest new revision has come.
+	// +optional
+	Rollout *RolloutStatus `json:"rollout,omitempty"`
+
+	// history has the last ten revisions that served before, newest first.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=10
+	History []RevisionInputs `json:"history,omitempty"`
 }
 
-// LinkerRevision is one index revision with one set of settings.
+// LinkerRevision is a revision that has pods.
 type LinkerRevision struct {
-	// name is a hash of the index revision and the settings.
-	// +required
-	// +kubebuilder:validation:MaxLength=32
-	Name string `json:"name"`
+	RevisionInputs `json:",inline"`
 
 	// role says whether the revision gets traffic.
 	// +required
 	Role RevisionRole `json:"role"`
+
+	// encoders is the number of encoders that it is allotted.
+	// +optional
+	Encoders int32 `json:"encoders,omitempty"`
+}
+
+// RevisionInputs are one index revision and one set of settings.
+type RevisionInputs struct {
+	// name is a hash of the rest. Responses name the revision by it.
+	// +required
+	// +kubebuilder:validation:MaxLength=32
+	Name string `json:"name"`
 
 	// index names the EntityIndex.
 	// +required
@@ -209,7 +251,7 @@ type LinkerRevision struct {
 type RevisionRole string
 
 const (
-	// RoleStarting takes over once all its pods are ready.
+	// RoleStarting is being rolled out. At most one revision has this role.
 	RoleStarting RevisionRole = "Starting"
 	// RoleServing is behind the Service. At most one revision has this role.
 	RoleServing RevisionRole = "Serving"
@@ -218,9 +260,12 @@ const (
 )
 
 // Serving returns the revision behind the Service, or nil.
-func (s *LinkerStatus) Serving() *LinkerRevision {
+func (s *LinkerStatus) Serving() *LinkerRevision { return s.InRole(RoleServing) }
+
+// InRole returns the first revision that has a role, or nil.
+func (s *LinkerStatus) InRole(role RevisionRole) *LinkerRevision {
 	for i := range s.Revisions {
-		if s.Revisions[i].Role == RoleServing {
+		if s.Revisions[i].Role == role {
 			return &s.Revisions[i]
 		}
 	}

@@ -1,6 +1,10 @@
 package v1
 
-import "k8s.io/apimachinery/pkg/api/resource"
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
 
 // Location is a file or folder in a bucket (s3://, gs:// or azblob://, with
 // gocloud.dev's query options) or on a PersistentVolumeClaim of the resource's
@@ -11,6 +15,21 @@ import "k8s.io/apimachinery/pkg/api/resource"
 // +kubebuilder:validation:XValidation:rule=`self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')`,message="must be s3://bucket/path, gs://bucket/path, azblob://container/path or pvc://claim/path; credentials belong in secretRef"
 // +kubebuilder:validation:XValidation:rule=`!self.matches('/[.][.]([/?]|$)')`,message="must not contain a '..' segment"
 type Location string
+
+// Fraction is a decimal from 0 to 1, as text, since Kubernetes' APIs avoid floats.
+//
+// +kubebuilder:validation:MaxLength=12
+// +kubebuilder:validation:XValidation:rule="self.matches('^(0([.][0-9]+)?|1([.]0+)?)$')",message=`must be a decimal from 0 to 1, such as "0.4"`
+type Fraction string
+
+// NewFraction rounds to four decimals.
+func NewFraction(value float64) Fraction { return Fraction(strconv.FormatFloat(value, 'f', 4, 64)) }
+
+// Value is 0 for a Fraction that is not set.
+func (f Fraction) Value() float64 {
+	value, _ := strconv.ParseFloat(string(f), 64) // The schema admits only numbers.
+	return value
+}
 
 // LocalReference names an object in the resource's own namespace.
 type LocalReference struct {

@@ -31,3 +31,12 @@ agent:
   kubeletFolder: /var/lib/kubelet
   # Reading MIG slices takes the capability SYS_ADMIN.
   mig: false
+
+monitoring:
+  # These two need the Prometheus Operator's CRDs.
+  podMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # The OTLP collector that routers and workers send traces to, such as http://otel.monitoring:4318.
+  traceEndpoint: ""

@@ -15,6 +15,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/controllers"
 	"github.com/linkfleet/linkfleet/controllers/workload"
+	"github.com/linkfleet/linkfleet/internal/version"
 )
 
 func main() {
@@ -25,6 +26,7 @@ func main() {
 		Short:        "Run the controllers for EntityIndexes and Linkers",
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
+		Version:      version.String(),
 		RunE:         func(*cobra.Command, []string) error { return run(options, image) },
 	}
 	flags := command.Flags()
@@ -33,6 +35,7 @@ func main() {
 	flags.StringVar(&image.GPURuntimeClass, "gpu-runtime-class", "", "runtime class of pods with a GPU, if the cluster needs one")
 	flags.StringVar((*string)(&image.PullPolicy), "worker-pull-policy", "IfNotPresent", "pull policy of that image")
 	flags.StringSliceVar(&image.PullSecrets, "worker-pull-secret", nil, "pull secret for that image, in each resource's namespace")
+	flags.StringVar(&image.TraceEndpoint, "trace-endpoint", "", "the OTLP collector that routers and workers send traces to")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "hold a lease, so that only one operator acts; needs to run in a pod")
 	flags.StringVar(&options.Metrics.BindAddress, "metrics-address", ":8080", "address of /metrics")
 	flags.StringVar(&options.HealthProbeBindAddress, "probe-address", ":8081", "address of /healthz and /readyz")

@@ -36,9 +36,12 @@ type Node struct {
 	*corev1.Node
 	// Report is its agent's, or nil if there is none or it is stale.
 	Report *v1.GPUNodeStatus
-	// Promised lists the pods of Linkfleet's that have or await a device here, by profile.
+	// Promised lists the pods of Linkfleet's that have or await a device here, by profile or under Claimed.
 	Promised map[string][]string
 }
+
+// Claimed stands in Node.Promised for the profile of any device that is had through DRA.
+const Claimed = "claimed"
 
 // Usable reports whether new pods may go to a node.
 func Usable(node *corev1.Node) bool {
@@ -116,17 +119,23 @@ func (n Node) describeByReport(pool *Pool, offered int) {
 	}
 }
 
-// ClaimablePools lists the devices of a node for DRA, which picks among them itself.
-func (n Node) ClaimablePools(profile string) (pools []Pool) {
+// ClaimablePools lists the devices of a node for DRA, which picks among them
+// itself. Which ones its claims hold is not known, so the fullest are left out.
+func (n Node) ClaimablePools() (pools []Pool) {
 	if n.Report == nil {
 		return nil
 	}
 	for _, card := range n.Report.Cards {
-		for _, device := range card.Devices(profile) {
+		devices := card.Slices
+		if !card.MIG {
+			devices = []v1.Slice{{Device: card.Device}}
+		}
+		for _, device := range devices {
 			if bytes := cmp.Or(device.FreeBytes, device.MemoryBytes); card.Health != v1.Unhealthy && bytes != nil {
-				pools = append(pools, Pool{Node: n.Name, Profile: profile, Products: []string{card.Product}, Bytes: *bytes, Free: 1})
+				pools = append(pools, Pool{Node: n.Name, Profile: device.Profile, Products: []string{card.Product}, Bytes: *bytes, Free: 1})
 			}
 		}
 	}
-	return pools
+	slices.SortStableFunc(pools, func(a, b Pool) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	return pools[min(len(n.Promised[Claimed]), len(pools)):]
 }

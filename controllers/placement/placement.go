@@ -63,12 +63,23 @@ func (p Pool) Fits(n Need) bool { return p.Bytes >= n.Bytes && p.offers(n) }
 // with the fewest of its group, then to the smallest device that fits, then to
 // the fullest node, so that large cards and whole nodes stay free.
 func Plan(pools []Pool, workers []Worker) []int {
+	return PlanUrgentFirst(pools, workers, make([]bool, len(workers)))
+}
+
+// PlanUrgentFirst is Plan, but leaves out no urgent worker for the sake of one that is not.
+func PlanUrgentFirst(pools []Pool, workers []Worker, urgent []bool) []int {
 	p := newPlanner(pools, workers)
 	order := make([]int, len(workers))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
+		switch {
+		case urgent[a] && !urgent[b]:
+			return -1
+		case urgent[b] && !urgent[a]:
+			return 1
+		}
 		return cmp.Or(cmp.Compare(workers[b].Bytes, workers[a].Bytes), strings.Compare(workers[a].Group, workers[b].Group))
 	})
 	hopeless := map[Need]bool{}
@@ -78,6 +89,17 @@ func Plan(pools []Pool, workers []Worker) []int {
 		}
 	}
 	return p.chosen
+}
+
+// Left returns the pools that still have a free device after a plan.
+func Left(pools []Pool, plan []int) []Pool {
+	left := slices.Clone(pools)
+	for _, chosen := range plan {
+		if chosen != Unplaced {
+			left[chosen].Free--
+		}
+	}
+	return slices.DeleteFunc(left, func(pool Pool) bool { return pool.Free <= 0 })
 }
 
 type planner struct {

@@ -20,7 +20,7 @@ type ServerHealth struct {
 	Replicas, Ready int32
 	// Problem is empty if all the wanted pods are ready and up to date.
 	Problem string
-	// Stuck is set if the Deployment has given up waiting for them.
+	// Stuck is set if the Deployment has given up waiting for them, or one keeps refusing its input.
 	Stuck bool
 }
 
@@ -43,6 +43,9 @@ func (s Server) Check(deployment *appsv1.Deployment, pods []*corev1.Pod) ServerH
 		return health
 	}
 	cause := firstTrouble(pods)
+	if at := slices.IndexFunc(pods, keepsRefusing); at >= 0 {
+		cause, health.Stuck = firstTrouble(pods[at:]), true
+	}
 	for _, condition := range status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure {
 			cause = condition.Message
@@ -53,6 +56,12 @@ func (s Server) Check(deployment *appsv1.Deployment, pods []*corev1.Pod) ServerH
 		health.Problem += ": " + cause
 	}
 	return health
+}
+
+func keepsRefusing(pod *corev1.Pod) bool {
+	status := containerStatus(pod)
+	exit := status.LastTerminationState.Terminated
+	return pod.DeletionTimestamp == nil && !status.Ready && status.RestartCount >= 2 && exit != nil && exit.ExitCode == exitBadInput
 }
 
 // TaskState is how far a Job has come.

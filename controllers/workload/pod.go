@@ -27,6 +27,21 @@ type Image struct {
 	PullSecrets []string
 	// GPUName is the CUDA variant, and GPURuntimeClass the runtime that it needs, or "".
 	GPUName, GPURuntimeClass string
+	// TraceEndpoint is the OTLP collector that servers send traces to, or "".
+	TraceEndpoint string
+}
+
+// ImageOf is the image that one of the operator's pods runs.
+func ImageOf(pod *corev1.Pod) (image Image) {
+	for _, container := range pod.Spec.Containers {
+		if container.Name == containerName {
+			image.Name, image.PullPolicy = container.Image, container.ImagePullPolicy
+		}
+	}
+	for _, secret := range pod.Spec.ImagePullSecrets {
+		image.PullSecrets = append(image.PullSecrets, secret.Name)
+	}
+	return image
 }
 
 // Process is one linkfleet command and what its pods need.
@@ -44,6 +59,10 @@ type Process struct {
 	// All of Secret becomes the environment, and SecretValues add single variables.
 	Secret       *v1.LocalReference
 	SecretValues map[string]v1.SecretKeyReference
+	// Files are mounted as folders below /var/run/linkfleet, by the volumes' names.
+	Files []*corev1ac.VolumeApplyConfiguration
+	// ServiceAccountToken mounts the token of the namespace's default account.
+	ServiceAccountToken bool
 	// Requests are the defaults that Resources overrides.
 	Requests  corev1.ResourceList
 	Resources v1.Resources
@@ -64,6 +83,15 @@ func Requests(milliCPU, memoryBytes int64) corev1.ResourceList {
 // $(AWS_SECRET_ACCESS_KEY) in it would be replaced by the secret.
 func Literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
+// Flag adds an argument, unless its value is empty.
+func (p *Process) Flag(name string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			p.Args = append(slices.Clip(p.Args), name+"="+Literal(value))
+		}
+	}
+}
+
 func (p Process) labels() map[string]string {
 	return p.Owner.labels(map[string]string{
 		v1.LabelComponent: p.Component,
@@ -76,7 +104,7 @@ func (p Process) labels() map[string]string {
 // container, for the caller to finish.
 func (p Process) pod() (*corev1ac.PodSpecApplyConfiguration, *corev1ac.ContainerApplyConfiguration) {
 	pod := corev1ac.PodSpec().
-		WithAutomountServiceAccountToken(false).
+		WithAutomountServiceAccountToken(p.ServiceAccountToken).
 		WithEnableServiceLinks(false).
 		WithSecurityContext(corev1ac.PodSecurityContext().
 			WithRunAsNonRoot(true).
@@ -106,6 +134,10 @@ func (p Process) pod() (*corev1ac.PodSpecApplyConfiguration, *corev1ac.Container
 	for _, name := range slices.Sorted(maps.Keys(p.SecretValues)) {
 		container.WithEnv(corev1ac.EnvVar().WithName(name).WithValueFrom(corev1ac.EnvVarSource().WithSecretKeyRef(
 			corev1ac.SecretKeySelector().WithName(p.SecretValues[name].Name).WithKey(p.SecretValues[name].Key))))
+	}
+	for _, volume := range p.Files {
+		pod.WithVolumes(volume)
+		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(*volume.Name).WithMountPath(filesRoot + *volume.Name).WithReadOnly(true))
 	}
 	p.addLocations(pod, container)
 	return pod, container

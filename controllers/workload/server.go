@@ -17,10 +17,6 @@ import (
 )
 
 const (
-	// HTTPPort has a server's health checks, metrics and load, and a router's API.
-	HTTPPort = 8080
-	grpcPort = 9090
-
 	// startupSeconds is long because a server listens only once it has
 	// downloaded and loaded its files, which can be tens of gigabytes.
 	startupSeconds = 3600
@@ -36,6 +32,8 @@ const (
 type Server struct {
 	Process
 	Replicas int32
+	// Downtime lets a change of template stop the only replica, to free its GPU.
+	Downtime bool
 	// Labels are added to the Process's own.
 	Labels map[string]string
 }
@@ -52,15 +50,32 @@ func (s Server) labels() map[string]string {
 }
 
 // Deployment runs the server. A change replaces its pods without lowering the
-// number that are ready.
+// number that are ready, or on GPUs by one: the new pod may need the old one's card.
 func (s Server) Deployment() *appsv1ac.DeploymentApplyConfiguration {
+	var unavailable int32
+	if s.GPU != nil && (s.Replicas > 1 || s.Downtime) {
+		unavailable = 1
+	}
+	s.JoinFleet()
 	pod, container := s.pod()
 	pod.WithTerminationGracePeriodSeconds(graceSeconds).WithAffinity(s.spread())
-	container.
-		WithArgs(fmt.Sprintf("--grpc=:%d", grpcPort), fmt.Sprintf("--http=:%d", HTTPPort), "--drain=5s").
-		WithPorts(
-			corev1ac.ContainerPort().WithName("grpc").WithContainerPort(grpcPort),
-			corev1ac.ContainerPort().WithName("http").WithContainerPort(HTTPPort)).
+	if s.Image.TraceEndpoint != "" {
+		container.WithEnv(corev1ac.EnvVar().WithName("OTEL_EXPORTER_OTLP_ENDPOINT").WithValue(s.Image.TraceEndpoint),
+			corev1ac.EnvVar().WithName("OTEL_SERVICE_NAME").WithValue("linkfleet-"+s.Component))
+	}
+	listen := func(flag, name string, port int32) {
+		container.WithArgs(fmt.Sprintf("%s=:%d", flag, port)).WithPorts(corev1ac.ContainerPort().WithName(name).WithContainerPort(port))
+	}
+	if s.Component == v1.ComponentRouter {
+		listen("--http", "http", HTTPPort)
+		listen("--grpc", "grpc", grpcPort)
+		listen("--fleet-grpc", "fleet", fleetPort)
+	} else {
+		container.WithArgs("--http=")
+		listen("--grpc", "fleet", fleetPort)
+	}
+	listen("--admin", "admin", AdminPort)
+	container.WithArgs("--drain=5s").
 		WithStartupProbe(probe("/healthz", 2, startupSeconds/2)).
 		WithReadinessProbe(probe("/readyz", 2, 3)).
 		WithLivenessProbe(probe("/healthz", 10, 6))
@@ -77,13 +92,13 @@ func (s Server) Deployment() *appsv1ac.DeploymentApplyConfiguration {
 			WithRevisionHistoryLimit(1).
 			WithStrategy(appsv1ac.DeploymentStrategy().
 				WithType(appsv1.RollingUpdateDeploymentStrategyType).
-				WithRollingUpdate(appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(0)))).
+				WithRollingUpdate(appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(unavailable)))).
 			WithTemplate(template))
 }
 
 func probe(path string, periodSeconds, failures int32) *corev1ac.ProbeApplyConfiguration {
 	return corev1ac.Probe().
-		WithHTTPGet(corev1ac.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("http"))).
+		WithHTTPGet(corev1ac.HTTPGetAction().WithPath(path).WithPort(intstr.FromString("admin"))).
 		WithPeriodSeconds(periodSeconds).WithFailureThreshold(failures).WithTimeoutSeconds(5)
 }
 
@@ -113,32 +128,7 @@ func (s Server) DisruptionBudget() *policyv1ac.PodDisruptionBudgetApplyConfigura
 			WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow))
 }
 
-// HeadlessService publishes each ready pod's address, so that routers balance
-// calls rather than connections.
-func (s Server) HeadlessService() *corev1ac.ServiceApplyConfiguration {
-	service := Service(s.Owner, s.Name, Selector(s.Name)).WithLabels(s.labels())
-	service.Spec.WithClusterIP(corev1.ClusterIPNone)
-	return service
-}
-
-// Service exposes the HTTP and gRPC ports of the selected pods.
-func Service(owner Owner, name string, selector map[string]string) *corev1ac.ServiceApplyConfiguration {
-	return corev1ac.Service(name, owner.GetNamespace()).
-		WithLabels(owner.labels(nil)).WithOwnerReferences(owner.reference()).
-		WithSpec(corev1ac.ServiceSpec().WithSelector(selector).WithPorts(
-			corev1ac.ServicePort().WithName("http").WithPort(HTTPPort).WithProtocol(corev1.ProtocolTCP),
-			corev1ac.ServicePort().WithName("grpc").WithPort(grpcPort).WithProtocol(corev1.ProtocolTCP)))
-}
-
-// Host is a Service's name in the cluster's DNS.
-func Host(namespace, service string) string { return service + "." + namespace + ".svc" }
-
-// GRPCTarget is how a router names the pods behind a Service.
-func GRPCTarget(namespace, service string) string {
-	return fmt.Sprintf("dns:///%s:%d", Host(namespace, service), grpcPort)
-}
-
-// HTTPURL is a Service's HTTP address inside the cluster.
-func HTTPURL(namespace, service string) string {
-	return fmt.Sprintf("http://%s:%d", Host(namespace, service), HTTPPort)
+// Service is the server's FleetService.
+func (s Server) Service() *corev1ac.ServiceApplyConfiguration {
+	return FleetService(s.Owner, s.Name, Selector(s.Name)).WithLabels(s.labels())
 }

@@ -19,6 +19,8 @@ import (
 // stored template cannot be compared, because the API server adds to it.
 const TemplateAnnotation = "linkfleet.dev/template-hash"
 
+const labelName, appName = "app.kubernetes.io/name", "linkfleet"
+
 // Object is an object to be applied.
 type Object interface {
 	runtime.ApplyConfiguration
@@ -49,9 +51,9 @@ func (o Owner) reference() *metav1ac.OwnerReferenceApplyConfiguration {
 
 func (o Owner) labels(more map[string]string) map[string]string {
 	labels := map[string]string{
-		"app.kubernetes.io/name": "linkfleet",
-		v1.LabelManagedBy:        v1.ManagedBy,
-		o.Label:                  o.GetName(),
+		labelName:         appName,
+		v1.LabelManagedBy: v1.ManagedBy,
+		o.Label:           o.GetName(),
 	}
 	maps.Copy(labels, more)
 	return labels

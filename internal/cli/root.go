@@ -13,6 +13,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/version"
 )
 
 // Exit statuses. The operator does not retry a Job that ends with exitBadInput.
@@ -58,10 +59,12 @@ func New() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "linkfleet",
 		Short:         "Find the names in text, in about 100 languages, and link them to a knowledge base",
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(indexCommand(), linkCommand(), candidatesCommand(), serveCommand(), evalCommand(), trainCommand(), modelCommand(), wikipediaCommand())
+	root.AddCommand(indexCommand(), linkCommand(), candidatesCommand(), serveCommand(), evalCommand(), gateCommand(),
+		trainCommand(), modelCommand(), wikipediaCommand())
 	return root
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,12 +17,19 @@ import (
 	"github.com/linkfleet/linkfleet/controllers/workload"
 )
 
-// fleet is everything of Linkfleet's in one namespace.
-type fleet struct {
-	namespace string
-	indexes   v1.EntityIndexList
-	linkers   v1.LinkerList
-	pods      corev1.PodList
+func statusCommand(connect connector) *cobra.Command {
+	return connect.run(&cobra.Command{
+		Use:     "status [NAME]",
+		Short:   "Show revisions, shards, pods and GPUs as a tree, with the reason for whatever is not ready",
+		Example: "  kubectl linkfleet status\n  kubectl linkfleet status news --namespace search",
+		Args:    cobra.MaximumNArgs(1),
+	}, func(c *cluster, command *cobra.Command, args []string) error {
+		f, err := c.fleet(command.Context())
+		if err != nil {
+			return err
+		}
+		return f.print(command.OutOrStdout(), strings.Join(args, ""))
+	})
 }
 
 // print writes a tree for each resource of that name, or for all if it is empty.
@@ -52,16 +60,22 @@ func (f *fleet) addIndex(root *node, index *v1.EntityIndex) {
 	top := root.add("EntityIndex %s: %s", index.Name, summary(index.Generation, index.Status.Conditions))
 	for _, revision := range index.Status.Revisions {
 		selector := labels.Set{v1.LabelIndex: index.Name, v1.LabelRevision: revision.Name}
-		if !revision.Built() {
+		facts := []string{fmt.Sprintf("%d entities", revision.Entities)}
+		switch {
+		case revision.Deleting:
+			f.addPods(top.add("revision %s: being deleted", revision.Name), selector)
+			continue
+		case !revision.Built():
 			f.addPods(top.add("revision %s: not built", revision.Name), selector)
 			continue
-		}
-		facts := []string{fmt.Sprintf("%d entities", revision.Entities)}
-		if revision.Name == index.Status.CurrentRevision {
+		case revision.RetiredAt != nil:
+			top.add("revision %s: %s; kept to roll back to", revision.Name, facts[0])
+			continue
+		case revision.Name == index.Status.CurrentRevision:
 			facts = append(facts, "current")
 		}
-		if len(revision.Linkers) > 0 {
-			facts = append(facts, "pinned by "+strings.Join(revision.Linkers, ", "))
+		for _, pin := range revision.Pins {
+			facts = append(facts, fmt.Sprintf("pinned by %s for %d%%", pin.Linker, pin.TrafficPercent))
 		}
 		branch := top.add("revision %s: %s", revision.Name, strings.Join(facts, "; "))
 		for shard := range int(revision.Shards) {
@@ -74,9 +88,20 @@ func (f *fleet) addIndex(root *node, index *v1.EntityIndex) {
 func (f *fleet) addLinker(root *node, linker *v1.Linker) {
 	top := root.add("Linker %s: %s", linker.Name, summary(linker.Generation, linker.Status.Conditions))
 	for _, revision := range linker.Status.Revisions {
-		branch := top.add("revision %s: %s; index %s, revision %s", revision.Name, revision.Role, revision.Index, revision.IndexRevision)
-		f.addServer(branch, "routers", labels.Set{v1.LabelLinker: linker.Name, v1.LabelRevision: revision.Name})
-		f.addServer(branch, "encoders", labels.Set{v1.LabelLinker: linker.Name, v1.LabelRevision: revision.IndexRevision})
+		role := string(revision.Role)
+		if r := linker.Status.Rollout; revision.Role == v1.RoleStarting && r != nil {
+			role = fmt.Sprintf("%s, with %d%% of the traffic", r.Phase, r.TrafficPercent)
+		}
+		branch := top.add("revision %s: %s; index %s, revision %s", revision.Name, role, revision.Index, revision.IndexRevision)
+		of := func(component, revision string) labels.Set {
+			return labels.Set{v1.LabelLinker: linker.Name, v1.LabelComponent: component, v1.LabelRevision: revision}
+		}
+		f.addServer(branch, "routers", of(v1.ComponentRouter, revision.Name))
+		f.addServer(branch, "encoders", of(v1.ComponentEncoder, revision.IndexRevision))
+		f.addPods(branch, of(v1.ComponentGate, revision.Name))
+	}
+	for _, revision := range linker.Status.History {
+		top.add("revision %s: served before; index %s, revision %s", revision.Name, revision.Index, revision.IndexRevision)
 	}
 }
 
@@ -98,18 +123,24 @@ func (f *fleet) addPods(parent *node, selector labels.Set) (ready int) {
 		if state == stateReady {
 			ready++
 		}
-		parent.add("%s on %s: %s", pod.Name, cmp.Or(pod.Spec.NodeName, "no node"), state)
+		place := cmp.Or(pod.Spec.NodeName, "no node")
+		if card := f.cardOf(pod); card != nil {
+			place += fmt.Sprintf(", %s (%s)", card.Product, cmp.Or(card.Reason, string(card.Health)))
+		}
+		parent.add("%s on %s: %s", pod.Name, place, state)
 	}
 	return ready
 }
 
 const stateReady = "Ready"
 
+func isTask(pod *corev1.Pod) bool { return pod.Spec.RestartPolicy == corev1.RestartPolicyNever }
+
 func podState(pod *corev1.Pod) string {
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return "Terminating"
-	case pod.Labels[v1.LabelComponent] == v1.ComponentBuild:
+	case isTask(pod):
 		return cmp.Or(workload.Trouble(pod), string(pod.Status.Phase))
 	case workload.IsReady(pod):
 		return stateReady

@@ -21,7 +21,7 @@ items:
     - {type: Available, status: "True"}
     - {type: Stalled, status: "True"}
     revisions:
-    - {name: 1-a, digest: d, entities: 300, shards: 2, linkers: [news]}
+    - {name: 1-a, digest: d, entities: 300, shards: 2, pins: [{linker: news, trafficPercent: 100}]}
     - {name: 2-a}`: &f.indexes, `
 items:
 - metadata: {name: news, generation: 5}
@@ -35,10 +35,11 @@ items:
 - metadata: {name: s1, labels: {linkfleet.dev/index: kb, linkfleet.dev/revision: 1-a, linkfleet.dev/shard: "1"}}
   status: {conditions: [{type: PodScheduled, status: "False", message: 3 Insufficient memory}]}
 - metadata: {name: prepare, labels: {linkfleet.dev/index: kb, linkfleet.dev/revision: 2-a, app.kubernetes.io/component: build}}
-  spec: {nodeName: two}
+  spec: {nodeName: two, restartPolicy: Never}
   status: {containerStatuses: [{name: linkfleet, state: {terminated: {exitCode: 2, message: '{"error":"no id"}'}}}]}
-- metadata: {name: encoder, labels: {linkfleet.dev/linker: news, linkfleet.dev/revision: 1-a}}
-  spec: {nodeName: two}`: &f.pods} {
+- metadata: {name: encoder, labels: {linkfleet.dev/linker: news, linkfleet.dev/revision: 1-a, app.kubernetes.io/component: encoder}}
+  spec: {nodeName: two}`: &f.pods, `
+items: [{status: {cards: [{product: A100, health: Unhealthy, reason: Xid 79, pod: /encoder}]}}]`: &f.gpus} {
 		if err := yaml.UnmarshalStrict([]byte(document), list); err != nil {
 			t.Fatal(err)
 		}
@@ -52,7 +53,7 @@ func TestStatusShowsEachReason(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := `EntityIndex kb: stalled, still serving (BadInput): line 3: [2J no id
-├─ revision 1-a: 300 entities; current; pinned by news
+├─ revision 1-a: 300 entities; current; pinned by news for 100%
 │  ├─ shard 0: 1 ready
 │  │  └─ s0 on one: Ready
 │  └─ shard 1: 0 ready
@@ -63,7 +64,7 @@ Linker news: waiting for the operator to see the latest spec
 └─ revision b: Serving; index kb, revision 1-a
    ├─ routers: 0 ready
    └─ encoders: 0 ready
-      └─ encoder on two: not ready
+      └─ encoder on two, A100 (Xid 79): not ready
 `
 	if diff := cmp.Diff(want, got.String()); diff != "" {
 		t.Error(diff)

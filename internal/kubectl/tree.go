@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -11,15 +12,20 @@ type node struct {
 	children []*node
 }
 
-func (n *node) add(format string, args ...any) *node {
-	// Messages quote users' files, which must not control the terminal.
-	text := strings.Map(func(r rune) rune {
+// inert keeps what is quoted from users' files from controlling the terminal.
+func inert(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, fmt.Sprintf(format, args...))
-	child := &node{text: text}
+	}, text)
+}
+
+func entityCell(id string) string { return inert(cmp.Or(id, "-")) }
+
+func (n *node) add(format string, args ...any) *node {
+	child := &node{text: inert(fmt.Sprintf(format, args...))}
 	n.children = append(n.children, child)
 	return child
 }

@@ -36,6 +36,7 @@ spec:
             - {{ print "--worker-image=" (.Values.workerImage | default .Values.image) | quote }}
             - {{ print "--gpu-image=" .Values.gpu.image | quote }}
             - {{ print "--gpu-runtime-class=" .Values.gpu.runtimeClassName | quote }}
+            - {{ print "--trace-endpoint=" .Values.monitoring.traceEndpoint | quote }}
             - --worker-pull-policy={{ .Values.imagePullPolicy }}
             {{- range .Values.imagePullSecrets }}
             - {{ print "--worker-pull-secret=" . | quote }}

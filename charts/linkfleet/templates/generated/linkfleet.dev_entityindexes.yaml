@@ -72,6 +72,11 @@ spec:
           spec:
             description: spec says what to index and how to serve it.
             properties:
+              allowDowntime:
+                description: |-
+                  allowDowntime lets an upgrade stop the only replica of the shards, or of
+                  a Linker's encoders, if there are no GPUs for a second.
+                type: boolean
               autoscaling:
                 description: |-
                   autoscaling sets that number by the load of the busiest shard. It reaches
@@ -332,6 +337,15 @@ spec:
                           rule: 'type(self) == int ? self >= 0 : self.matches(''^[0-9]+([.][0-9]+)?(m|k|Ki|[MGT]i?)?$'')'
                     type: object
                 type: object
+              revisionHistoryLimit:
+                default: 2
+                description: |-
+                  revisionHistoryLimit is how many unused revisions are kept to roll back
+                  to. The files of older ones are deleted, if the operator wrote them.
+                format: int32
+                maximum: 20
+                minimum: 0
+                type: integer
               secretRef:
                 description: |-
                   secretRef names a Secret whose keys become the environment of every pod
@@ -357,6 +371,31 @@ spec:
               source:
                 description: source is where the entities come from.
                 properties:
+                  columns:
+                    description: columns name the fields of columns, or JSON fields,
+                      that have other headings.
+                    items:
+                      description: Column says which field of an entity a column holds.
+                      properties:
+                        field:
+                          description: |-
+                            field is id, label, aliases, description, lang, popularity, types, url,
+                            sitelinks or ignore. A name may have a language, as in label_de.
+                          maxLength: 32
+                          pattern: ^[a-z]+(_[-a-zA-Z0-9]+)?$
+                          type: string
+                        heading:
+                          description: heading is the column's own.
+                          maxLength: 256
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      - heading
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
                   index:
                     description: |-
                       index is a folder made by `linkfleet index build`. It must not change
@@ -417,19 +456,63 @@ spec:
                       rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
                     - message: must not contain a '..' segment
                       rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                  sheet:
+                    description: sheet is the one sheet of workbooks to read. The
+                      default is every visible one.
+                    maxLength: 128
+                    type: string
                   version:
                     description: |-
                       version is any text. Stores are not watched, so change it to have the
                       same location read again.
                     maxLength: 128
                     type: string
+                  wikidata:
+                    description: wikidata chooses what is taken from a Wikidata dump.
+                    properties:
+                      classes:
+                        description: classes keep only their instances, such as Q5,
+                          and those of their subclasses.
+                        items:
+                          pattern: ^Q[0-9]{1,12}$
+                          type: string
+                        maxItems: 256
+                        type: array
+                        x-kubernetes-list-type: set
+                      excludeClasses:
+                        description: excludeClasses leave their instances out.
+                        items:
+                          pattern: ^Q[0-9]{1,12}$
+                          type: string
+                        maxItems: 256
+                        type: array
+                        x-kubernetes-list-type: set
+                      languages:
+                        description: languages are those whose names are kept. Empty
+                          means all.
+                        items:
+                          maxLength: 20
+                          pattern: ^[a-z]+(-[a-z0-9]+)*$
+                          type: string
+                        maxItems: 512
+                        type: array
+                        x-kubernetes-list-type: set
+                      minSitelinks:
+                        description: minSitelinks is the fewest Wikipedias that must
+                          have an article on an item.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                    type: object
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of kb and index
                   rule: has(self.kb) != has(self.index)
-                - message: links, queryLog and morphology are read with kb; for an
-                    index built already, pass them to linkfleet index build
-                  rule: has(self.kb) || !(has(self.links) || has(self.queryLog) ||
+                - message: columns, sheet, wikidata, links, queryLog and morphology
+                    are read with kb; for an index built already, pass them to linkfleet
+                    index build
+                  rule: has(self.kb) || !(has(self.columns) || has(self.sheet) ||
+                    has(self.wikidata) || has(self.links) || has(self.queryLog) ||
                     has(self.morphology))
               storage:
                 description: storage is the folder that gets one subfolder for each
@@ -548,16 +631,25 @@ spec:
                 type: integer
               revisions:
                 description: |-
-                  revisions are the one that the spec asks for, the current one, and any
-                  that a Linker pins, oldest first.
+                  revisions are the one that the spec asks for, the current one, any
+                  that a Linker pins, and those kept to roll back to, oldest first.
                 items:
                   description: IndexRevision is one immutable index.
                   properties:
+                    base:
+                      description: base is the location of the revision whose vectors
+                        its build reuses.
+                      maxLength: 1100
+                      type: string
                     cardBytes:
                       description: cardBytes is the GPU memory that its shards were
                         cut to fit.
                       format: int64
                       type: integer
+                    deleting:
+                      description: deleting is set once its files are to go. It cannot
+                        be pinned any more.
+                      type: boolean
                     digest:
                       description: digest identifies the index's content.
                       maxLength: 128
@@ -576,6 +668,11 @@ spec:
                       description: entities is the number of entities.
                       format: int64
                       type: integer
+                    failure:
+                      description: failure says why its shards could not start. They
+                        are tried again when the spec changes.
+                      maxLength: 1024
+                      type: string
                     inputs:
                       description: inputs is what the revision is made from.
                       properties:
@@ -632,6 +729,32 @@ spec:
                         source:
                           description: source is where the entities come from.
                           properties:
+                            columns:
+                              description: columns name the fields of columns, or
+                                JSON fields, that have other headings.
+                              items:
+                                description: Column says which field of an entity
+                                  a column holds.
+                                properties:
+                                  field:
+                                    description: |-
+                                      field is id, label, aliases, description, lang, popularity, types, url,
+                                      sitelinks or ignore. A name may have a language, as in label_de.
+                                    maxLength: 32
+                                    pattern: ^[a-z]+(_[-a-zA-Z0-9]+)?$
+                                    type: string
+                                  heading:
+                                    description: heading is the column's own.
+                                    maxLength: 256
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - field
+                                - heading
+                                type: object
+                              maxItems: 64
+                              type: array
+                              x-kubernetes-list-type: atomic
                             index:
                               description: |-
                                 index is a folder made by `linkfleet index build`. It must not change
@@ -699,20 +822,65 @@ spec:
                                 rule: self.matches('^((s3|gs|azblob)://[a-z0-9][-a-z0-9._]*([/?][^#[:cntrl:]]*)?|pvc://[a-z0-9]([-a-z0-9.]*[a-z0-9])?(/[^?#[:cntrl:]]*)?)$')
                               - message: must not contain a '..' segment
                                 rule: '!self.matches(''/[.][.]([/?]|$)'')'
+                            sheet:
+                              description: sheet is the one sheet of workbooks to
+                                read. The default is every visible one.
+                              maxLength: 128
+                              type: string
                             version:
                               description: |-
                                 version is any text. Stores are not watched, so change it to have the
                                 same location read again.
                               maxLength: 128
                               type: string
+                            wikidata:
+                              description: wikidata chooses what is taken from a Wikidata
+                                dump.
+                              properties:
+                                classes:
+                                  description: classes keep only their instances,
+                                    such as Q5, and those of their subclasses.
+                                  items:
+                                    pattern: ^Q[0-9]{1,12}$
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: set
+                                excludeClasses:
+                                  description: excludeClasses leave their instances
+                                    out.
+                                  items:
+                                    pattern: ^Q[0-9]{1,12}$
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                                  x-kubernetes-list-type: set
+                                languages:
+                                  description: languages are those whose names are
+                                    kept. Empty means all.
+                                  items:
+                                    maxLength: 20
+                                    pattern: ^[a-z]+(-[a-z0-9]+)*$
+                                    type: string
+                                  maxItems: 512
+                                  type: array
+                                  x-kubernetes-list-type: set
+                                minSitelinks:
+                                  description: minSitelinks is the fewest Wikipedias
+                                    that must have an article on an item.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                              type: object
                           type: object
                           x-kubernetes-validations:
                           - message: set exactly one of kb and index
                             rule: has(self.kb) != has(self.index)
-                          - message: links, queryLog and morphology are read with
-                              kb; for an index built already, pass them to linkfleet
-                              index build
-                            rule: has(self.kb) || !(has(self.links) || has(self.queryLog)
+                          - message: columns, sheet, wikidata, links, queryLog and
+                              morphology are read with kb; for an index built already,
+                              pass them to linkfleet index build
+                            rule: has(self.kb) || !(has(self.columns) || has(self.sheet)
+                              || has(self.wikidata) || has(self.links) || has(self.queryLog)
                               || has(self.morphology))
                         storage:
                           description: storage is the folder that gets one subfolder
@@ -729,16 +897,6 @@ spec:
                       required:
                       - source
                       type: object
-                    linkers:
-                      description: |-
-                        linkers are the Linkers that pin the revision. Its shards stay for as
-                        long as they do, and a Linker sends no traffic before it is listed.
-                      items:
-                        maxLength: 36
-                        type: string
-                      maxItems: 4096
-                      type: array
-                      x-kubernetes-list-type: set
                     location:
                       description: location is the index's folder.
                       maxLength: 1100
@@ -753,11 +911,45 @@ spec:
                         particular to the EntityIndex.
                       maxLength: 32
                       type: string
+                    pins:
+                      description: |-
+                        pins are the Linkers' claims on the revision. Its shards stay for as
+                        long as those do, and a Linker sends no traffic before it is listed.
+                      items:
+                        description: Pin is a Linker's claim on an index revision.
+                        properties:
+                          linker:
+                            description: linker is the Linker's name.
+                            maxLength: 36
+                            type: string
+                          trafficPercent:
+                            description: trafficPercent is the share of its requests
+                              that the revision should have pods for.
+                            format: int32
+                            type: integer
+                        required:
+                        - linker
+                        type: object
+                      maxItems: 4096
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - linker
+                      x-kubernetes-list-type: map
                     readyReplicas:
                       description: readyReplicas counts the ready pods of its least-replicated
                         shard.
                       format: int32
                       type: integer
+                    replicas:
+                      description: replicas is the number of pods that each of its
+                        shards is allotted.
+                      format: int32
+                      type: integer
+                    retiredAt:
+                      description: retiredAt is when it went out of use. The history
+                        keeps the latest.
+                      format: date-time
+                      type: string
                     routerMemoryBytes:
                       description: routerMemoryBytes is the memory that a router needs.
                       format: int64

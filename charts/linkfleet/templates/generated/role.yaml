@@ -23,6 +23,22 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - secrets
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - linkfleet-fleet-tls
+  resources:
+  - secrets
+  verbs:
+  - delete
+  - get
+  - update
+- apiGroups:
+  - ""
+  resources:
   - services
   verbs:
   - create
@@ -64,11 +80,10 @@ rules:
   - linkfleet.dev
   resources:
   - entityindexes
-  - gpunodes
-  - linkers
   verbs:
   - get
   - list
+  - patch
   - watch
 - apiGroups:
   - linkfleet.dev
@@ -85,6 +100,26 @@ rules:
   verbs:
   - patch
   - update
+- apiGroups:
+  - linkfleet.dev
+  resources:
+  - gpunodes
+  - linkers
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - policy
   resources:

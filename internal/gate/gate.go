@@ -1,0 +1,55 @@
+// Package gate measures a new revision before it gets traffic. The operator judges the figures.
+package gate
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/internal/index"
+	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/api"
+)
+
+// batch keeps each request small beside those of the users, whose workers the gate shares.
+const batch = 16
+
+// Options say what to compare.
+type Options struct {
+	// New serves Index.
+	New   api.Linker
+	Index *index.Index
+	// Old, unless nil, is compared with New on the golden Documents.
+	Old       api.Linker
+	Documents string
+}
+
+// Run returns a result that is small enough for a Job's report.
+func Run(ctx context.Context, options Options) (result v1.GateResult, err error) {
+	if options.Old != nil {
+		if result, err = compare(ctx, options); err != nil {
+			return result, err
+		}
+	}
+	result.OwnNames, err = ownNames(ctx, options.New, options.Index)
+	return result, err
+}
+
+// link waits for routers that are busy, or not yet in DNS.
+func link(ctx context.Context, linker api.Linker, documents []router.Document, options router.Options) (linked []router.Linked, err error) {
+	patience := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.5, Steps: 12}
+	passing := func(err error) bool {
+		return ctx.Err() == nil && (status.Code(err) == codes.ResourceExhausted || status.Code(err) == codes.Unavailable)
+	}
+	err = retry.OnError(patience, passing, func() error {
+		answer, err := linker.Link(ctx, documents, options)
+		linked = answer.Documents
+		return err
+	})
+	return linked, err
+}
