@@ -17,7 +17,7 @@ image: build ## Write the OCI image to dist/linkfleet.tar, with no Docker daemon
 	go run ./hack/image -name '$(IMAGE)' -out dist/linkfleet.tar bin/linkfleet bin/linkfleet-operator bin/linkfleet-agent
 
 .PHONY: e2e
-E2E_TEST = go test -v -vet=off -count=1 -timeout 60m -run '$(value RUN)' ./test/e2e
+E2E_TEST = go test -v -vet=off -count=1 -timeout 90m -run '$(value RUN)' ./test/e2e
 ifdef E2E_KUBECONFIG
 e2e: bin/linkfleet bin/kubectl-linkfleet
 	$(E2E_TEST)

@@ -79,8 +79,7 @@ func TestFailedGPUIsEvacuated(t *testing.T) {
 	if len(before) != 2 || before[0].Spec.NodeName == before[1].Spec.NodeName || len(tm.pods(v1.ComponentEncoder)) > 0 {
 		t.Fatalf("want two shards on two nodes, with their encoders inside:\n%s", tm.kubectl("get", "pods", "--output=wide"))
 	}
-	stop := tm.keepLinking(sentence, 2, 20*time.Millisecond)
-	defer stop()
+	load := tm.startTraffic(sentence, 2, 20*time.Millisecond)
 
 	node, card := before[0].Spec.NodeName, tm.cardOf(before[0])
 	tm.nodes[node].RaiseXid(card, 79)
@@ -95,7 +94,7 @@ func TestFailedGPUIsEvacuated(t *testing.T) {
 	if !has(before[1]) || slices.ContainsFunc(after, func(p corev1.Pod) bool { return p.Spec.NodeName == node && tm.cardOf(p) == card }) {
 		t.Errorf("the healthy replica was replaced, or the sick card is in use:\n%s", tm.kubectl("get", "pods", "--output=wide"))
 	}
-	t.Logf("moved in %v, with %d answers meanwhile", took, stop())
+	t.Logf("moved in %v, with %d answers meanwhile", took, load.answers())
 }
 
 func TestAutoscalesOnUtilization(t *testing.T) {
@@ -108,8 +107,7 @@ func TestAutoscalesOnUtilization(t *testing.T) {
 	desired := func(count string) func() bool {
 		return func() bool { return tm.get("linker/example", ".status.desiredReplicas") == count }
 	}
-	stop := tm.keepLinking(`{"text":"`+strings.Repeat("It rained all day and all night. ", 100)+`"}`, 2, 0)
-	defer stop()
+	load := tm.startTraffic(`{"text":"`+strings.Repeat("It rained all day and all night. ", 100)+`"}`, 2, 0)
 	t.Log("up after", tm.within(30*time.Second, "three encoders are asked for", desired("3")))
 	tm.within(3*time.Minute, "they are ready", func() bool { return len(tm.readyPods(v1.ComponentEncoder)) == 3 })
 	// The router's connections are long-lived, and must not pin the load to the first encoder.
@@ -126,7 +124,7 @@ func TestAutoscalesOnUtilization(t *testing.T) {
 		}
 	}
 	setNVML(nvml.ERROR_UNKNOWN)
-	stop()
+	load.stop()
 	if time.Sleep(50 * time.Second); !desired("3")() || len(tm.readyPods(v1.ComponentEncoder)) != 3 {
 		t.Error("encoders were removed while their utilisation was unknown")
 	}

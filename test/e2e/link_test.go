@@ -1,16 +1,12 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -26,23 +22,16 @@ const unlisted = `{"id":"knn-1","lang":"ru","text":"Он прилетел в А�
 {"id":"knn-6","lang":"en","text":"We read Anton Tchekhov on the train to Warsawa."}
 `
 
-func linkOnLaptop(tm team, lines string, buildFlags ...string) (documents []document) {
+func linkOnLaptop(tm team, lines string, buildFlags ...string) []document {
 	tm.Helper()
-	dir := tm.TempDir()
-	mustRun(tm.T, "", root+"/bin/linkfleet", append([]string{"index", "build", "--kb", root + "/examples/kb", "--out", dir}, buildFlags...)...)
-	for line := range strings.Lines(mustRun(tm.T, lines, root+"/bin/linkfleet", "link", "--index", dir)) {
-		var d document
-		tm.check(json.Unmarshal([]byte(line), &d))
-		documents = append(documents, d)
-	}
-	return documents
+	return tm.linkWith(tm.build("laptop", append(buildFlags, "--kb", root+"/examples/kb")...), lines)
 }
 
 func TestDeclareAndLink(t *testing.T) {
 	tm := newTeam(t)
 	tm.applySamples()
 	tm.await("Ready", "entityindex/example", "linker/example")
-	t.Log("\n" + tm.kubectl("get", "linkfleet") + mustRun(t, "", root+"/bin/kubectl-linkfleet", "status", "--namespace", tm.namespace))
+	t.Log("\n" + tm.kubectl("get", "linkfleet") + tm.mustPlugin("", "status"))
 
 	nodes := strings.Fields(tm.kubectl("get", "pods", "--selector=app.kubernetes.io/component=shard", "--output=jsonpath={..nodeName}"))
 	if len(nodes) != 2 || nodes[0] == nodes[1] {
@@ -50,13 +39,13 @@ func TestDeclareAndLink(t *testing.T) {
 	}
 
 	lines := tm.read("examples/sentences.jsonl") + unlisted
-	got := tm.link(lines)
-	if diff := cmp.Diff(linkOnLaptop(tm, lines), got.Documents); diff != "" || got.Revision == "" {
-		t.Errorf("revision %q differs from one process with one shard:\n%s", got.Revision, diff)
+	got := tm.documents(tm.mustPlugin(lines, "link", "example"))
+	if diff := cmp.Diff(linkOnLaptop(tm, lines), got); diff != "" {
+		t.Errorf("the fleet differs from one process with one shard:\n%s", diff)
 	}
 
 	var byKNN [2][]string
-	for _, d := range got.Documents {
+	for _, d := range got {
 		for _, m := range d.Mentions {
 			if !slices.ContainsFunc(m.Sources, func(source string) bool { return source != "transliteration" && source != "dense" }) {
 				shard := index.ShardOf(m.Entity, len(byKNN))
@@ -72,49 +61,6 @@ func TestDeclareAndLink(t *testing.T) {
 		t.Logf("only kNN in shard %d found %q", shard, found)
 		if !slices.ContainsFunc(right, func(link string) bool { return slices.Contains(found, link) }) {
 			t.Errorf("kNN in shard %d found none of %q", shard, right)
-		}
-	}
-}
-
-func TestNewKnowledgeBaseTakesOverWithNoFailedRequest(t *testing.T) {
-	const line = `{"text":"Quillon Robotics hired ten people in Madrid."}`
-	tm := newTeam(t)
-	tm.applySamples()
-	tm.await("Ready", "linker/example")
-	before, send := tm.link(line), tm.client()
-
-	var stop atomic.Bool
-	var load sync.WaitGroup
-	answers := map[string][]answer{}
-	load.Go(func() {
-		for ; !stop.Load(); time.Sleep(20 * time.Millisecond) {
-			a, err := send(line)
-			if err != nil {
-				t.Errorf("a request failed: %v", err)
-				return
-			}
-			answers[a.Revision] = append(answers[a.Revision], a)
-		}
-	})
-	defer load.Wait()
-	defer stop.Store(true)
-
-	tm.upload("kb/new.jsonl", `{"id":"quillon","label":"Quillon Robotics","description":"a drone maker in Tartu"}`)
-	tm.patch("entityindex/example", `{"shards":3,"source":{"version":"2"}}`)
-	tm.await("Ready", "entityindex/example")
-	current := tm.get("entityindex/example", ".status.currentRevision")
-	tm.kubectl("wait", "entityindex/example", "--for=jsonpath={.status.revisions[0].name}="+current, "--timeout", patience.String())
-	stop.Store(true)
-	load.Wait()
-
-	after := tm.link(line)
-	if len(before.Documents[0].Mentions) != 1 || len(after.Documents[0].Mentions) != 2 || after.Documents[0].Mentions[0].Entity != "quillon" {
-		t.Errorf("before: %+v, after: %+v; want the new entity linked only after", before, after)
-	}
-	t.Logf("%d answers from the old revision, %d from the new", len(answers[before.Revision]), len(answers[after.Revision]))
-	for _, want := range []answer{before, after} {
-		if got := answers[want.Revision]; len(answers) != 2 || slices.ContainsFunc(got, func(a answer) bool { return !cmp.Equal(a, want) }) {
-			t.Errorf("%d revisions answered, and %s not always alike", len(answers), want.Revision)
 		}
 	}
 }

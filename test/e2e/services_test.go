@@ -36,7 +36,7 @@ func TestRoutersShareAnOutsideServicesRate(t *testing.T) {
 	// Each name is new, so no cache helps, and far more are asked than the rate allows.
 	var asked, degraded atomic.Int64
 	var load sync.WaitGroup
-	send, began, callsBefore := tm.client(), time.Now(), calls.Load()
+	send, began, callsBefore := tm.newCaller().send, time.Now(), calls.Load()
 	for range 12 {
 		load.Go(func() {
 			for ; time.Since(began) < 20*time.Second; time.Sleep(100 * time.Millisecond) {

@@ -10,12 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/gpus"
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -98,7 +96,7 @@ func (tm gpuTeam) cardOf(pod corev1.Pod) int {
 func loadOf(ctx context.Context, pod corev1.Pod) (report load.Report, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://%s:8080%s", pod.Status.PodIP, load.Path), http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://%s:%d%s", pod.Status.PodIP, workload.AdminPort, load.Path), http.NoBody)
 	if err != nil {
 		return report, err
 	}
@@ -125,50 +123,5 @@ func (tm gpuTeam) simulateUtilization(ctx context.Context) {
 				busy[pod.Name] = report.BusySeconds
 			}
 		}
-	}
-}
-
-// within returns how long something took to hold.
-func (tm team) within(limit time.Duration, what string, holds func() bool) time.Duration {
-	tm.Helper()
-	began := time.Now()
-	for !holds() {
-		if time.Sleep(300 * time.Millisecond); time.Since(began) > limit {
-			tm.Fatalf("not within %v: %s", limit, what)
-		}
-	}
-	return time.Since(began).Round(time.Second)
-}
-
-// declare serves an index of the example KB that is built here, with more fields in each spec.
-func (tm team) declare(index, linker string) {
-	tm.Helper()
-	mustRun(tm.T, "", root+"/bin/linkfleet", "index", "build", "--kb", root+"/examples/kb", "--out", tm.folder+"/index")
-	tm.apply(fmt.Sprintf(`{apiVersion: linkfleet.dev/v1, kind: EntityIndex, metadata: {name: example},
-  spec: {source: {index: "%s/index"}, secretRef: {name: linkfleet-store}, %s}}`, tm.folder, index))
-	tm.apply(`{apiVersion: linkfleet.dev/v1, kind: Linker, metadata: {name: example}, spec: {indexRef: {name: example}, ` + linker + `}}`)
-}
-
-// keepLinking sends a line from some clients, and fails the test unless every answer is the first. stop counts them.
-func (tm team) keepLinking(line string, clients int, pause time.Duration) (stop func() int64) {
-	want, send := tm.link(line), tm.client()
-	var stopped atomic.Bool
-	var answers atomic.Int64
-	var running sync.WaitGroup
-	for range clients {
-		running.Go(func() {
-			for ; !stopped.Load(); time.Sleep(pause) {
-				if got, err := send(line); err != nil || !cmp.Equal(got, want) {
-					tm.Errorf("a request failed or changed: %v", err)
-					return
-				}
-				answers.Add(1)
-			}
-		})
-	}
-	return func() int64 {
-		stopped.Store(true)
-		running.Wait()
-		return answers.Load()
 	}
 }

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/linkfleet/linkfleet/internal/store"
 )
@@ -98,6 +98,30 @@ func (tm team) upload(name, content string) {
 	}))
 }
 
+func (tm team) download(name string) string {
+	tm.Helper()
+	from, err := store.Open(tm.Context(), tm.folder)
+	tm.check(err)
+	defer from.Close()
+	r, err := from.Read(tm.Context(), name)
+	tm.check(err)
+	defer r.Close()
+	content, err := io.ReadAll(r)
+	tm.check(err)
+	return string(content)
+}
+
+// list names the files below a folder of the team's, as upload and download take them.
+func (tm team) list(folder string) []string {
+	tm.Helper()
+	from, err := store.Open(tm.Context(), tm.folder)
+	tm.check(err)
+	defer from.Close()
+	names, err := from.List(tm.Context(), folder+"/")
+	tm.check(err)
+	return names
+}
+
 // applySamples uploads the example KB, and applies the samples with their bucket changed to the team's folder.
 func (tm team) applySamples() {
 	tm.Helper()
@@ -128,67 +152,35 @@ func (tm team) get(resource, path string) string {
 	return tm.kubectl("get", resource, "--output=jsonpath={"+path+"}")
 }
 
-// answer is a reply of POST /v1/link, in the form that the documentation promises.
-type answer struct {
-	Revision  string
-	Documents []document
-}
-
-type document struct {
-	ID       string
-	Degraded []string
-	Mentions []mention
-}
-
-type mention struct {
-	Start, End          int
-	Text, Entity, Label string
-	Score               float64
-	Sources             []string
-}
-
-// client returns a function that sends documents, as JSON Lines, to the example Linker's Service.
-func (tm team) client() func(lines string) (answer, error) {
+// build makes an index on this machine, at a location in the team's folder that it returns.
+func (tm team) build(name string, flags ...string) string {
 	tm.Helper()
-	// From outside a cluster, the API server is the one way to a Service that is always there.
-	post := func(body string) (string, error) {
-		return run(body, "kubectl", "create", "--filename=-", "--raw", "/api/v1/namespaces/"+tm.namespace+"/services/example:http/proxy/v1/link")
-	}
-	if localIP != "" {
-		url := "http://" + tm.get("service/example", ".spec.clusterIP") + ":8080/v1/link"
-		post = func(body string) (string, error) { return tm.post(url, body) }
-	}
-	return func(lines string) (a answer, err error) {
-		reply, err := post(`{"documents":[` + strings.ReplaceAll(strings.TrimSpace(lines), "\n", ",") + `]}`)
-		if err != nil {
-			return a, err
+	mustRun(tm.T, "", root+"/bin/linkfleet", append([]string{"index", "build", "--out", tm.folder + "/" + name}, flags...)...)
+	return tm.folder + "/" + name
+}
+
+// linkWith links in one process on this machine.
+func (tm team) linkWith(location, lines string) []document {
+	tm.Helper()
+	return tm.documents(mustRun(tm.T, lines, root+"/bin/linkfleet", "link", "--index", location))
+}
+
+// declare serves an index of the example KB that is built here, with more fields in each spec.
+func (tm team) declare(index, linker string, buildFlags ...string) {
+	tm.Helper()
+	tm.apply(fmt.Sprintf(`{apiVersion: linkfleet.dev/v1, kind: EntityIndex, metadata: {name: example},
+  spec: {source: {index: %q}, secretRef: {name: linkfleet-store}, %s}}`, tm.build("index", append(buildFlags, "--kb", root+"/examples/kb")...), index))
+	tm.apply(`{apiVersion: linkfleet.dev/v1, kind: Linker, metadata: {name: example}, spec: {indexRef: {name: example}, ` + linker + `}}`)
+}
+
+// within returns how long something took to hold.
+func (tm team) within(limit time.Duration, what string, holds func() bool) time.Duration {
+	tm.Helper()
+	began := time.Now()
+	for !holds() {
+		if time.Sleep(300 * time.Millisecond); time.Since(began) > limit || tm.Failed() {
+			tm.Fatalf("not after %v: %s", time.Since(began).Round(time.Second), what)
 		}
-		return a, json.Unmarshal([]byte(reply), &a)
 	}
-}
-
-// post uses a new connection, so that the Service picks a router each time.
-func (tm team) post(url, body string) (string, error) {
-	request, err := http.NewRequestWithContext(tm.Context(), http.MethodPost, url, strings.NewReader(body))
-	if err != nil {
-		return "", err
-	}
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s", response.Status, reply)
-	}
-	return string(reply), err
-}
-
-func (tm team) link(lines string) answer {
-	tm.Helper()
-	a, err := tm.client()(lines)
-	tm.check(err)
-	return a
+	return time.Since(began).Round(time.Second)
 }
