@@ -119,7 +119,7 @@ func readDocuments(name string, r io.Reader, form string, yield func(placed) err
 		} else if blank {
 			return nil
 		} else if document, err := router.ParseDocument(line); err != nil {
-			return next.explain(fault.Input("%w, one on each line (for plain text, pass --input text)", err))
+			return next.explain(fault.Input("%w, one on each line (for plain text, give link --input text)", err))
 		} else {
 			next.Document = document
 		}

@@ -59,13 +59,7 @@ func shardsToFit(plan *Plan, names int, options Options) int {
 	if options.WithEncoder {
 		room -= plan.Files.EncoderGPUBytes()
 	}
-	for shards := 1; shards <= MaxShards; shards++ {
-		share := func(n int) int { return n/shards + n/shards/50 } // Hashing is not quite even.
-		if index.GPUBytes(share(plan.Entities), share(names), plan.Dimension) <= room {
-			return shards
-		}
-	}
-	return 1
+	return max(1, index.ShardsToFit(plan.Entities, names, plan.Dimension, room, MaxShards))
 }
 
 // startFolder empties the folder that a new build fills.

@@ -99,6 +99,25 @@ func TestParquet(t *testing.T) {
 	}
 }
 
+func TestParquetListsByLanguage(t *testing.T) {
+	schema := parquet.NewSchema("kb", parquet.Group{
+		"id": parquet.Decimal(0, 9, parquet.Int32Type), "aliases": parquet.Map(parquet.String(), parquet.List(parquet.String())),
+	})
+	text := func(value string, repetition, definition, column int) parquet.Value {
+		return parquet.ValueOf(value).Level(repetition, definition, column)
+	}
+	var content bytes.Buffer
+	w := parquet.NewWriter(&content, schema)
+	_, err := w.WriteRows([]parquet.Row{{text("de", 0, 1, 0), text("Köln", 0, 2, 1), text("Cöln", 2, 2, 1), parquet.Int32Value(123456789).Level(0, 0, 2)}})
+	if err := errors.Join(err, w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	got, _, err := parse(t.Context(), "kb.parquet", content.String())
+	if diff := cmp.Diff([]Entity{{ID: "123456789", Aliases: lists{"de": {"Köln", "Cöln"}}}}, got); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+}
+
 func TestMappedColumns(t *testing.T) {
 	var o Options
 	for _, pair := range []string{"id=SKU", "label_de = Artikel", "aliases=Kurz", "ignore=lables"} {

@@ -71,7 +71,7 @@ func (w *wiki) describedArticle(p dumpPage, withProse bool) article {
 	if withProse {
 		a.Anchors, a.Paragraphs = nil, w.paragraphs(p.revision.Text)
 	}
-	lead, _, _ := strings.Cut(p.summary, "\n")
+	lead, _, _ := strings.Cut(strings.TrimSpace(p.summary), "\n")
 	if lead == "" {
 		introduction, _, _ := strings.Cut(p.revision.Text, "\n==")
 		lead = append(w.paragraphs(introduction), paragraph{})[0].Text

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"reflect"
 	"strconv"
 	"unicode/utf8"
 
@@ -110,7 +111,7 @@ func cellOf(field parquet.Field, value any) string {
 			return uuid.UUID(raw).String()
 		}
 	}
-	switch v := asText(value).(type) {
+	switch v := asText(reflect.ValueOf(value)).(type) {
 	case nil:
 		return ""
 	case string:
@@ -121,31 +122,51 @@ func cellOf(field parquet.Field, value any) string {
 	}
 }
 
-// asText turns a value, or each one inside it, into a string.
-func asText(value any) any {
-	switch v := value.(type) {
-	case nil, string:
-	case map[string]any:
-		for key, inner := range v {
-			v[key] = asText(inner)
-		}
-	case []any:
-		for i, inner := range v {
-			v[i] = asText(inner)
-		}
+// asText turns a value, or each one inside it, into a string. Inside a map, the library gives values of types that it makes up.
+func asText(value reflect.Value) any {
+	if !value.IsValid() {
+		return nil
+	}
+	switch v := value.Interface().(type) {
 	case []byte:
 		return string(v)
 	case *big.Float:
 		return v.Text('f', -1)
-	case float32:
-		return asText(float64(v))
-	case float64:
-		if math.IsNaN(v) { // as data frames write a missing value
+	}
+	switch value.Kind() {
+	case reflect.String:
+		return value.String()
+	case reflect.Float32, reflect.Float64:
+		if math.IsNaN(value.Float()) { // as data frames write a missing value
 			return nil
 		}
-		return strconv.FormatFloat(v, 'f', -1, 64)
+		return strconv.FormatFloat(value.Float(), 'f', -1, value.Type().Bits())
+	case reflect.Pointer, reflect.Interface:
+		return asText(value.Elem())
+	case reflect.Slice:
+		items := make([]any, value.Len())
+		for i := range items {
+			items[i] = asText(value.Index(i))
+		}
+		return items
+	case reflect.Map:
+		members := map[string]any{}
+		for key, member := range value.Seq2() {
+			members[fmt.Sprint(key)] = asText(member)
+		}
+		return members
+	case reflect.Struct:
+		members := map[string]any{}
+		for field, member := range value.Fields() {
+			if field.IsExported() {
+				members[field.Name] = asText(member)
+			}
+		}
+		if value.NumField() == 1 && len(members) == 1 { // a level of a list
+			return members[value.Type().Field(0).Name]
+		}
+		return members
 	default:
-		return fmt.Sprint(v)
+		return fmt.Sprint(value)
 	}
-	return value
 }
