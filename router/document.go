@@ -24,6 +24,9 @@ const (
 	MaxRequestBytes = 32 << 20
 )
 
+// BytesPerMention is about how much text has one name, for estimates of work.
+const BytesPerMention = 50
+
 // Document is a text to link.
 type Document struct {
 	ID   string
@@ -95,7 +98,6 @@ func CheckRequest(documents []Document, options Options) error {
 	if err := cmp.Or(CheckCount(len(documents)), options.Check()); err != nil {
 		return err
 	}
-	const bytesPerMention = 50 // About what news has.
 	mentions, echoed := 0, 0
 	for i, document := range documents {
 		given, err := document.GivenInBytes(options.Offsets)
@@ -103,7 +105,7 @@ func CheckRequest(documents []Document, options Options) error {
 			return fmt.Errorf("documents[%d]: %w", i, err)
 		}
 		if mentions += len(given); given == nil {
-			mentions += 1 + len(document.Text)/bytesPerMention
+			mentions += 1 + len(document.Text)/BytesPerMention
 		}
 		for _, m := range given {
 			echoed += m.End - m.Start

@@ -79,7 +79,7 @@ func (p *publicAPI) newServer(_ context.Context, listen server.Options, linker a
 	if err != nil {
 		return nil, err
 	}
-	s := server.New(listen, api.MaxFleetMessageBytes, grpc.MaxRecvMsgSize(api.MaxMessageBytes))
+	s := server.New(listen, api.MaxFleetMessageBytes, grpc.MaxRecvMsgSize(api.MaxMessageBytes), grpc.MaxConcurrentStreams(api.MaxRequests))
 	faces.Register(s.HTTP, s.GRPC)
 	s.Report(faces.Load)
 	return s, nil

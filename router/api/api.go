@@ -54,7 +54,7 @@ func New(linker Linker, access Access) (*API, error) {
 		}
 	}
 	browsers, err := newBrowserGuard(access.Origins)
-	return &API{linker, access, browsers, newQueue(maxRequests, maxQueuedBytes), rate.Sometimes{Interval: time.Minute}}, err
+	return &API{linker, access, browsers, newQueue(MaxRequests, maxQueuedBytes), rate.Sometimes{Interval: time.Minute}}, err
 }
 
 // Register serves every face. It takes all the paths that mux has no other use for.
@@ -65,7 +65,7 @@ func (a *API) Register(mux *http.ServeMux, server *grpc.Server) {
 
 // RegisterFleet serves a linker to other routers. It asks for no token, so the server must require a client certificate.
 func RegisterFleet(server *grpc.Server, linker Linker) {
-	server.RegisterService(&linkerService, &API{linker: linker, queue: newQueue(maxRequests, maxQueuedBytes)})
+	server.RegisterService(&linkerService, &API{linker: linker, queue: newQueue(MaxRequests, maxQueuedBytes)})
 }
 
 // Load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.

@@ -3,8 +3,11 @@ package api
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/linkfleet/linkfleet/router"
 )
@@ -25,15 +28,18 @@ type Answer struct {
 }
 
 // Local links with a pipeline of this process.
-func Local(pipeline *router.Pipeline) Linker { return local{pipeline} }
+func Local(pipeline *router.Pipeline) Linker { return local{pipeline, newLanes(runtime.GOMAXPROCS(0))} }
 
-type local struct{ pipeline *router.Pipeline }
+type local struct {
+	pipeline *router.Pipeline
+	lanes    lanes
+}
 
 func (l local) Link(ctx context.Context, documents []router.Document, options router.Options) (Answer, error) {
 	if err := router.CheckRequest(documents, options); err != nil {
 		return Answer{}, err
 	}
-	link := l.pipeline.LinkAll
+	link := l.linkDocuments
 	if options.BareNames {
 		link = l.linkNames
 	}
@@ -51,6 +57,21 @@ func (l local) Link(ctx context.Context, documents []router.Document, options ro
 		}
 	}
 	return Answer{l.pipeline.Revision(), l.threshold(options), linked, missing()}, nil
+}
+
+func (l local) linkDocuments(ctx context.Context, documents []router.Document, options router.Options) ([]router.Linked, error) {
+	linked := make([]router.Linked, len(documents))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(router.Concurrency())
+	for i, d := range documents {
+		group.Go(func() error {
+			return l.lanes.run(ctx, len(d.Text)+router.BytesPerMention*len(d.Mentions), func() (err error) {
+				linked[i], err = l.pipeline.Link(ctx, d, options)
+				return err
+			})
+		})
+	}
+	return linked, group.Wait()
 }
 
 func (l local) threshold(options router.Options) float64 {

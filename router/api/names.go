@@ -30,7 +30,11 @@ func (l local) linkNames(ctx context.Context, documents []router.Document, optio
 		for places := range slices.Chunk(all, batchNames) {
 			group.Go(func() error {
 				names := each(places, func(place int) string { return documents[place].Text })
-				listings, err := l.pipeline.Candidates(ctx, names, router.NameOptions{Lang: lang, K: max(options.Candidates, 1)})
+				var listings []router.Listing
+				err := l.lanes.run(ctx, router.BytesPerMention*len(names), func() (err error) {
+					listings, err = l.pipeline.Candidates(ctx, names, router.NameOptions{Lang: lang, K: max(options.Candidates, 1)})
+					return err
+				})
 				for i, listing := range listings {
 					link := linkOf(listing, l.threshold(options), options)
 					linked[places[i]] = router.Linked{ID: documents[places[i]].ID, Mentions: []router.Link{link}, Degraded: listing.Degraded}

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// maxRequests is how many requests may be under way. More would only wait, and hold memory.
-	maxRequests = 256
+	// MaxRequests is how many requests may be under way. More would only wait, and hold memory.
+	MaxRequests = 256
 	// maxQueuedBytes bounds the sum of their sizes, and of what has arrived of others.
 	maxQueuedBytes = 4 * router.MaxRequestBytes
 	// freeBytes of each request are not counted, so that large ones cannot crowd out ordinary ones.

@@ -81,3 +81,26 @@ func TestARequestSetsItsTimeOut(t *testing.T) {
 		s.do("POST /v1/link", `{"documents":[]}`, timeoutHeader+": "+bad).wantProblem(t, badRequest, "give the seconds")
 	}
 }
+
+func TestLongDocumentsWaitTheirTurnAndHoldUpNoOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		lanes, started, finish := newLanes(1), make(chan int, 10), make(chan struct{})
+		for _, size := range []int{10 * laneBytes, 10 * laneBytes, 10 * laneBytes, longBytes} {
+			go func() {
+				_ = lanes.run(t.Context(), size, func() error {
+					started <- size
+					<-finish
+					return nil
+				})
+			}()
+			synctest.Wait()
+		}
+		if len(started) != 3 || <-started+<-started+<-started != 20*laneBytes+longBytes {
+			t.Error("two long documents and the ordinary one should be under way")
+		}
+		close(finish)
+		if synctest.Wait(); len(started) != 1 {
+			t.Error("the third long document never started")
+		}
+	})
+}
