@@ -3,16 +3,12 @@ package worker_test
 import (
 	"context"
 	"errors"
-	"net"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/worker"
 )
@@ -31,32 +27,19 @@ func TestAGPUFaultEndsTheWorkerAndBadInputDoesNot(t *testing.T) {
 	<-failed
 }
 
-type waking struct {
-	rpc.UnimplementedEncoderServer
-	calls atomic.Int32
-}
-
-func (w *waking) Read(context.Context, *rpc.ReadRequest) (*rpc.ReadResponse, error) {
-	if w.calls.Add(1) < 10 {
-		return nil, status.Error(codes.Unavailable, "starting")
+func TestAWorkerRefusesCallsPastItsLimit(t *testing.T) {
+	device := worker.NewDevice(false)
+	var admitted int
+	var nested grpc.UnaryHandler
+	nested = func(ctx context.Context, request any) (any, error) {
+		admitted++
+		return device.Admit(ctx, request, nil, nested)
 	}
-	return &rpc.ReadResponse{}, nil
-}
-
-func TestACallIsHeldOnlyIfAskedTo(t *testing.T) {
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))(t)
-	server := grpc.NewServer()
-	rpc.RegisterEncoderServer(server, &waking{})
-	go func() { _ = server.Serve(listener) }()
-	defer server.Stop()
-	for _, test := range []struct {
-		hold time.Duration
-		want codes.Code
-	}{{0, codes.Unavailable}, {time.Minute, codes.OK}} {
-		remote := must(worker.Dial(listener.Addr().String(), test.hold))(t)
-		defer remote.Close()
-		if _, err := remote.Read(t.Context(), &rpc.ReadRequest{}); status.Code(err) != test.want {
-			t.Errorf("holding for %v gave %v", test.hold, err)
-		}
+	if _, err := device.Admit(t.Context(), nil, nil, nested); status.Code(err) != codes.ResourceExhausted || admitted != worker.MaxCalls {
+		t.Errorf("%v after %d calls", err, admitted)
+	}
+	_, err := device.Admit(t.Context(), nil, nil, func(context.Context, any) (any, error) { return nil, fault.Input("too long") })
+	if status.Code(err) != codes.InvalidArgument {
+		t.Errorf("bad input, once there is room again, gave %v", err)
 	}
 }

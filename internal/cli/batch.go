@@ -32,9 +32,8 @@ func batchCommand() *cobra.Command {
 		Short: "Link a corpus into a folder or bucket, in parts that can be killed and resumed",
 		Example: `  linkfleet batch --index index --input articles/ --output links/
   linkfleet batch --router 127.0.0.1:9090 --input s3://news/2026/ --output s3://links/2026/ --part 3 --parts 8`,
-		Args: cobra.NoArgs,
-		RunE: b.run,
 	}
+	reporting(command, b.run)
 	b.pipeline.register(command)
 	b.pipeline.registerThreshold(command)
 	flags := command.Flags()
@@ -58,23 +57,23 @@ func batchCommand() *cobra.Command {
 	return required(command, "input", "output")
 }
 
-func (b *batchFlags) run(command *cobra.Command, _ []string) (err error) {
-	ctx, job := command.Context(), b.job
+func (b *batchFlags) run(ctx context.Context) (_ any, err error) {
+	job := b.job
 	job.Options.Threshold = b.pipeline.settings.Threshold
 	if job.Options.Offsets, err = router.ParseUnit(b.offsets); err != nil {
-		return err
+		return nil, err
 	}
 	input, err := store.Open(ctx, b.input)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer input.Close()
 	if job.Output, err = store.Open(ctx, b.output); err != nil {
-		return err
+		return nil, err
 	}
 	defer job.Output.Close()
 	if strings.HasPrefix(absolute(job.Output), absolute(input)) {
-		return fault.Input("the output %s is inside the input %s, and would be read as documents; put it elsewhere", job.Output, input)
+		return nil, fault.Input("the output %s is inside the input %s, and would be read as documents; put it elsewhere", job.Output, input)
 	}
 	job.Corpus = func(yield func(batch.Record) error) error { return b.readCorpus(ctx, input, yield) }
 
@@ -89,18 +88,14 @@ func (b *batchFlags) run(command *cobra.Command, _ []string) (err error) {
 			release = routers.Close
 			return api.Remote(routers), nil
 		}
-		p, err := b.pipeline.open(command)
+		p, err := router.OpenEmbedded(ctx, b.pipeline.index, b.pipeline.settings)
 		if err != nil {
 			return nil, err
 		}
 		release = p.Close
 		return api.Local(p), nil
 	}
-	summary, err := job.Run(ctx)
-	if err != nil {
-		return err
-	}
-	return printJSON(command.OutOrStdout(), summary)
+	return job.Run(ctx)
 }
 
 func (b *batchFlags) readCorpus(ctx context.Context, input *store.Store, yield func(batch.Record) error) error {
