@@ -47,7 +47,7 @@ func serve(t *testing.T, register func(*grpc.Server)) (remote *worker.Remote, st
 	register(server)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
-	remote = must(worker.Dial(listener.Addr().String(), 0))(t)
+	remote = must(worker.Dial(listener.Addr().String(), 0, ""))(t)
 	t.Cleanup(remote.Close)
 	return remote, server.Stop
 }

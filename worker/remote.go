@@ -14,13 +14,9 @@ type Remote struct {
 }
 
 // Dial prepares to call the replicas behind a target, such as shard-0:9090. While there is
-// none, a call waits for up to hold. fleetTLS, if given, is the folder of the fleet's certificates.
-func Dial(target string, hold time.Duration, fleetTLS ...string) (*Remote, error) {
-	options := replicas.Options{Hold: hold, Hedge: true}
-	if len(fleetTLS) > 0 {
-		options.FleetTLS = fleetTLS[0]
-	}
-	pool, err := replicas.Dial(target, options)
+// none, a call waits for up to hold. fleetTLS is the folder of the fleet's certificates, or "".
+func Dial(target string, hold time.Duration, fleetTLS string) (*Remote, error) {
+	pool, err := replicas.Dial(target, replicas.Options{FleetTLS: fleetTLS, Hold: hold, Hedge: true})
 	if err != nil {
 		return nil, err
 	}

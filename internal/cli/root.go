@@ -63,7 +63,7 @@ func New() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(indexCommand(), linkCommand(), candidatesCommand(), serveCommand(), evalCommand(), gateCommand(),
+	root.AddCommand(indexCommand(), linkCommand(), batchCommand(), candidatesCommand(), serveCommand(), planCommand(), evalCommand(), gateCommand(),
 		trainCommand(), modelCommand(), wikipediaCommand())
 	return root
 }
