@@ -42,6 +42,7 @@ func buildFlags(command *cobra.Command, options *indexer.Options, out *string) *
 	command.Flags().Int64Var(&options.CardBytes, "card-bytes", 0, "instead of --shards: make the fewest that each fit a GPU with this much memory")
 	command.Flags().BoolVar(&options.WithEncoder, "with-encoder", false, "leave room on that GPU for an encoder")
 	gpuFlag(command, &options.GPU)
+	suggest(command, "model", "small", "base")
 	return required(sourceFlags(command, options, out), "kb")
 }
 
@@ -63,6 +64,11 @@ func sourceFlags(command *cobra.Command, options *indexer.Options, out *string) 
 	return outFlag(command, out)
 }
 
+// suggest has the shell complete a flag with some values.
+func suggest(command *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveDefault)))
+}
+
 func gpuFlag(command *cobra.Command, gpu *bool) {
 	command.Flags().BoolVar(gpu, "gpu", false, "compute on the first visible GPU, and fail if there is none")
 }
@@ -74,6 +80,7 @@ func outFlag(command *cobra.Command, out *string) *cobra.Command {
 
 func indexFlag(command *cobra.Command, location *string) *cobra.Command {
 	command.Flags().StringVar(location, "index", "", "the index's folder or bucket URL")
+	cobra.CheckErr(command.MarkFlagDirname("index"))
 	return required(command, "index")
 }
 

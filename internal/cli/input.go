@@ -46,6 +46,7 @@ func (in *documentInput) register(command *cobra.Command) {
 	command.Flags().StringVar(&in.form, "input", autoInput, "jsonl, text, table, or auto to tell by the file's name and first line")
 	command.Flags().Var(&in.columns, "column", "the heading of a table's text, or a mapping such as id=Ticket or lang=Locale; repeatable")
 	sheetFlag(command, &in.sheet)
+	suggest(command, "input", autoInput, jsonInput, textInput, tableInput)
 }
 
 func sheetFlag(command *cobra.Command, sheet *string) {

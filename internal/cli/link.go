@@ -37,6 +37,7 @@ or a table (CSV, TSV, xlsx or Parquet) with one in each row.`,
 	command.Flags().IntVarP(&options.Candidates, "candidates", "k", 0, "how many of each mention's candidates to list")
 	command.Flags().BoolVar(&options.NIL, "nil", false, "also return the names that are found and not linked")
 	command.Flags().BoolVar(&options.DetectOnly, "detect-only", false, "find names without linking them")
+	suggest(command, "offsets", "codepoints", "utf8", "utf16")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		unit, err := router.ParseUnit(offsets)
 		options.Offsets, options.Threshold = unit, pipeline.settings.Threshold

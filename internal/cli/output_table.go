@@ -26,6 +26,7 @@ const linkFormats = "jsonl, pretty, csv, tsv, xlsx, or auto for pretty on a term
 func (o *linkOutput) register(command *cobra.Command) {
 	o.output.register(command)
 	command.Flags().Lookup("format").Usage = linkFormats
+	suggest(command, "format", "auto", "jsonl", "pretty", "csv", "tsv", "xlsx")
 }
 
 func (o *linkOutput) start(command *cobra.Command, options router.Options) error {

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	looksLikeWikidata = regexp.MustCompile(`"mainsnak"\s*:|\{\s*"language"\s*:\s*"[\w-]+"\s*,\s*"value"\s*:|"type"\s*:\s*"item"[^\n]*"(labels|claims)"\s*:\s*(\{\s*\}|\[\s*\])`)
+	looksLikeWikidata = regexp.MustCompile(`"mainsnak"\s*:|"labels"\s*:\s*\{\s*"[\w-]+"\s*:\s*\{[^{}]*"language"|"type"\s*:\s*"item"[^\n]*"claims"\s*:`)
 	// A dump has an item on each line. The API's answers, and files that a tool has laid out anew, do not.
 	itemOnEachLine = regexp.MustCompile(`^(\[\s*\n\s*)?\{ *"(type|id|pageid|aliases|claims|labels)"`)
 )

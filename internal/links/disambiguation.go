@@ -3,6 +3,8 @@ package links
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A dump does not expand templates, so a disambiguation page is known by the name of its template in the larger editions.
@@ -20,7 +22,7 @@ func isDisambiguation(title, wikitext string) bool {
 	_, wikitext, _ = strings.Cut(wikitext, "{{")
 	for call := range strings.SplitSeq(wikitext, "{{") {
 		if end := strings.IndexAny(call[:min(len(call), longestName)], "|}"); end >= 0 {
-			name := strings.ToLower(strings.TrimSpace(call[:end]))
+			name := strings.ToLower(strings.TrimSpace(norm.NFC.String(call[:end])))
 			if slices.Contains(disambiguationTemplates, name) || strings.HasSuffix(name, " disambiguation") && !strings.HasPrefix(name, "r ") {
 				return true
 			}

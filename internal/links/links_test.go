@@ -1,6 +1,8 @@
 package links
 
 import (
+	"archive/tar"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -103,6 +106,24 @@ func TestOldDumpInUTF16(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantLinks(t, read, files{"old.XML": text}, "en Ipod > simple:iPod;")
+}
+
+func TestEnterpriseSnapshot(t *testing.T) {
+	const article = `{"name":"Köln","url":"https://de.wikipedia.org/wiki/K%C3%B6ln","in_language":{"identifier":"de"},` +
+		`"redirects":[{"name":"Cöln"}],"article_body":{"wikitext":"am [[Rhein|Strom]] [[Kategorie:Stadt]]"}}`
+	var snapshot bytes.Buffer
+	archive := tar.NewWriter(&snapshot)
+	if err := errors.Join(archive.AddFS(fstest.MapFS{"dewiki_0.ndjson": {Data: []byte(article)}, "._junk": {}}), archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for name, content := range (files{"a.ndjson": article + "\n" + article, "a.json": "[\n" + article + "]", "dewiki.tar": snapshot.String()}) {
+		wantLinks(t, read, files{name: content}, "de Köln > de:Köln;", "de Strom > de:Rhein;", "de Cöln > de:Köln;")
+	}
+	for name, content := range (files{"a.ndjson": article + article[:50], "dewiki.tar": snapshot.String()[:1100]}) {
+		if err := read(t.Context(), folder(t, files{name: content}), func(Link) error { return nil }); !fault.IsInput(err) || !strings.Contains(err.Error(), "cut short") {
+			t.Errorf("%s cut short gives %v", name, err)
+		}
+	}
 }
 
 func TestDocuments(t *testing.T) {

@@ -1,7 +1,6 @@
 package wikipedia
 
 import (
-	"bytes"
 	"regexp"
 )
 
@@ -13,12 +12,13 @@ const (
 	NotADump Format = iota
 	// XML is MediaWiki's export format, as on dumps.wikimedia.org.
 	XML
-	// Enterprise is Wikimedia Enterprise's, with an article in JSON on each line.
+	// Enterprise is Wikimedia Enterprise's, with articles in JSON: one on each line, or an array.
 	Enterprise
 )
 
 var (
 	xmlRoot       = regexp.MustCompile(`^\s*(<\?xml[^>]*>\s*)?(<!--[^>]*>\s*)*<mediawiki\b`)
+	jsonStart     = regexp.MustCompile(`^\s*(\[\s*)?\{`)
 	enterpriseKey = regexp.MustCompile(`"(is_part_of|in_language|main_entity|version)"\s*:\s*\{\s*"identifier"|"article_body"\s*:\s*\{`)
 )
 
@@ -27,7 +27,7 @@ func FormatOf(start []byte) Format {
 	switch {
 	case xmlRoot.Match(start):
 		return XML
-	case bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) && enterpriseKey.Match(start):
+	case jsonStart.Match(start) && enterpriseKey.Match(start):
 		return Enterprise
 	}
 	return NotADump
