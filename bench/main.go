@@ -1,44 +1,71 @@
-// Command bench races the served pipeline against a PyTorch linker on the same
-// documents and the same cores. `make bench` runs it from the checkout's root.
+// Command bench measures what docs/performance.md reports, each figure beside
+// its peer on the same cores. `make bench` runs it from the checkout's root.
 package main
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
-	"time"
 )
 
-const (
-	linkfleet = "bin/linkfleet"
-	// The documents that warm the server up share no text with those that are timed.
-	warmUp = "examples/sentences.jsonl"
-	// Linkfleet must be this many times as fast as the peer's released form.
-	requiredRatio = 4
-)
+// bench has the options that all rows share.
+type bench struct {
+	linkfleet, data, peer, python string
+	// index and documents replace those of the data.
+	index, documents string
+	work, plots      string
+	rounds           int
+	gpu              bool
+}
 
-type options struct{ data, peer, index, python string }
+// row is one measurement. Those that are not usual take many minutes, or a GPU.
+type row struct {
+	name    string
+	usual   bool
+	measure func(*bench, context.Context) ([]chart, error)
+}
+
+var rows = []row{
+	{"build", true, (*bench).build},
+	{"pipeline", true, (*bench).pipeline},
+	{"faces", true, (*bench).faces},
+	{"processes", true, (*bench).processes},
+	{"latency", true, (*bench).latency},
+	{"knn", true, (*bench).knn},
+	{"start", true, (*bench).start},
+	{"length", true, (*bench).length},
+	{"memory", true, (*bench).memory},
+	{"base", false, (*bench).base},
+	{"import", false, (*bench).imported},
+	{"lexicon", false, (*bench).lexicon},
+	{"texts", false, (*bench).texts},
+}
 
 func main() {
-	var o options
-	flag.StringVar(&o.data, "data", "", "folder with kb/ and bench.jsonl")
-	flag.StringVar(&o.peer, "peer", "", "path of peer.py")
-	flag.StringVar(&o.index, "index", "", "index of the data's kb/, built if it is missing (default under .bench/)")
-	flag.StringVar(&o.python, "python", "", "Python with torch, transformers and faiss-cpu (default one under .toolchain/)")
+	var b bench
+	chosen := flag.String("rows", "", "rows to measure, with commas between, or usual (the default) for those up to memory: "+rowNames())
+	flag.StringVar(&b.linkfleet, "linkfleet", "bin/linkfleet", "the binary to measure")
+	flag.StringVar(&b.data, "data", "", "folder with kb/ and bench.jsonl")
+	flag.StringVar(&b.peer, "peer", "", "path of peer.py")
+	flag.StringVar(&b.python, "python", "", "Python with the packages of bench/requirements.txt (default one under .toolchain/)")
+	flag.StringVar(&b.index, "index", "", "index to serve, built from the data's kb/ if it is missing (default under -work)")
+	flag.StringVar(&b.documents, "documents", "", "JSON Lines to link in place of the data's bench.jsonl")
+	flag.StringVar(&b.work, "work", ".bench", "folder for indexes and scratch files")
+	flag.StringVar(&b.plots, "plots", "", "folder to write an SVG of each chart to")
+	flag.IntVar(&b.rounds, "rounds", 1, "how often to race the peer; medians are reported")
+	flag.BoolVar(&b.gpu, "gpu", false, "serve from the first visible GPU")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := race(ctx, o)
+	err := b.run(ctx, *chosen)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -46,36 +73,65 @@ func main() {
 	}
 }
 
-func race(ctx context.Context, o options) error {
-	kb, documents := filepath.Join(o.data, "kb"), filepath.Join(o.data, "bench.jsonl")
-	if err := errors.Join(
-		need("DATA", o.data, "a folder with kb/ and bench.jsonl", kb, documents),
-		need("PEER", o.peer, "the path of peer.py", o.peer),
-	); err != nil {
-		return err
-	}
-	index, entities, err := prepareIndex(ctx, o.index, kb)
+func (b *bench) run(ctx context.Context, names string) error {
+	chosen, err := chooseRows(names)
 	if err != nil {
 		return err
 	}
-	if o.python == "" {
-		if o.python, err = preparePython(ctx); err != nil {
+	if slices.ContainsFunc(chosen, func(r row) bool { return r.name == "pipeline" }) { // Before any index is built.
+		if err := errors.Join(b.needData(), b.needPeer()); err != nil {
 			return err
 		}
 	}
-	// One after the other, so that each has the whole machine.
-	ours, err := timeServer(ctx, index, documents)
-	if err != nil {
+	if err := os.MkdirAll(b.work, 0o755); err != nil {
 		return err
 	}
-	theirs, err := timePeer(ctx, o.python, o.peer, documents, entities)
-	if err != nil {
-		return err
+	fmt.Printf("%d cores\n", runtime.GOMAXPROCS(0))
+	for _, r := range chosen {
+		charts, err := r.measure(b, ctx)
+		for _, c := range charts {
+			c.print(os.Stdout)
+			if b.plots != "" {
+				err = errors.Join(err, os.WriteFile(filepath.Join(b.plots, c.name+".svg"), c.svg(), 0o644))
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
 	}
-	fmt.Printf("%d documents, %d characters, %d entities, %d cores; linkfleet found %d mentions\n\n",
-		ours.documents, ours.characters, entities, runtime.GOMAXPROCS(0), ours.mentions)
-	return report(os.Stdout, float64(ours.characters)/ours.elapsed.Seconds(), theirs)
+	return nil
 }
+
+func chooseRows(names string) (chosen []row, err error) {
+	for name := range strings.SplitSeq(names, ",") {
+		name, before := strings.TrimSpace(name), len(chosen)
+		for _, r := range rows {
+			if r.name == name || r.usual && (name == "usual" || names == "") {
+				chosen = append(chosen, r)
+			}
+		}
+		if len(chosen) == before {
+			return nil, fmt.Errorf("there is no row %q; choose from usual, %s", name, rowNames())
+		}
+	}
+	return chosen, nil
+}
+
+func rowNames() string {
+	names := make([]string, len(rows))
+	for i, r := range rows {
+		names[i] = r.name
+	}
+	return strings.Join(names, ", ")
+}
+
+func (b *bench) kb() string { return filepath.Join(b.data, "kb") }
+
+func (b *bench) needData() error {
+	return need("DATA", b.data, "a folder with kb/ and bench.jsonl", b.kb(), filepath.Join(b.data, "bench.jsonl"))
+}
+
+func (b *bench) needPeer() error { return need("PEER", b.peer, "the path of peer.py", b.peer) }
 
 // need explains a make variable that is unset, or whose paths are missing.
 func need(variable, value, meaning string, paths ...string) error {
@@ -90,56 +146,5 @@ func need(variable, value, meaning string, paths ...string) error {
 	return nil
 }
 
-// prepareIndex builds the index unless it exists, and returns its path and size.
-func prepareIndex(ctx context.Context, index, kb string) (path string, entities int, err error) {
-	if index == "" {
-		absolute, err := filepath.Abs(kb)
-		if err != nil {
-			return "", 0, err
-		}
-		index = fmt.Sprintf(".bench/index-%.4x", sha256.Sum256([]byte(absolute)))
-	}
-	manifestPath := filepath.Join(index, "manifest.json")
-	if _, err := os.Stat(manifestPath); err == nil {
-		fmt.Fprintf(os.Stderr, "Using the index in %s; delete it to build it again\n", index)
-	} else if err := run(ctx, linkfleet, "index", "build", "--kb", kb, "--out", index); err != nil {
-		return "", 0, err
-	}
-	content, err := os.ReadFile(manifestPath)
-	if err != nil {
-		return "", 0, err
-	}
-	var manifest struct{ Entities int }
-	if err := json.Unmarshal(content, &manifest); err != nil {
-		return "", 0, fmt.Errorf("%s: %w", manifestPath, err)
-	}
-	return index, manifest.Entities, nil
-}
-
-func report(w io.Writer, speed float64, peer peerSpeeds) error {
-	fmt.Fprintf(w, "%-15s %13s %18s\n", "", "characters/s", "linkfleet's ratio")
-	fmt.Fprintf(w, "%-15s %13.0f\n", "linkfleet", speed)
-	fmt.Fprintf(w, "%-15s %13.0f %17.2fx\n", "peer, released", peer.Released, speed/peer.Released)
-	fmt.Fprintf(w, "%-15s %13.0f %17.2fx\n", "peer, tuned", peer.Tuned, speed/peer.Tuned)
-	if speed < requiredRatio*peer.Released {
-		return fmt.Errorf("linkfleet is under %d times the speed of the peer's released form", requiredRatio)
-	}
-	return nil
-}
-
-// command keeps a child's output off standard output, which holds the result.
-func command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 30 * time.Second
-	return cmd
-}
-
-func run(ctx context.Context, name string, args ...string) error {
-	cmd := command(ctx, name, args...)
-	if err := cmd.Run(); err != nil {
-		return fmt.Errorf("%s: %w", cmd, err)
-	}
-	return nil
-}
+// scratch makes a folder for one row, which the caller removes.
+func (b *bench) scratch() (string, error) { return os.MkdirTemp(b.work, "scratch-") }

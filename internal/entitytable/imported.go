@@ -7,17 +7,19 @@ import (
 	"os"
 
 	"github.com/edsrzf/mmap-go"
+	"golang.org/x/sys/unix"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
 )
 
 // Imported holds entity vectors that were made elsewhere, exactly as they came.
 //
-// Its file has the vectors as float32, and then the table row of each as
-// uint32. They keep their source's order, so that an import never seeks.
+// Its file has the vectors as float32, or float16 if they came so, and then the
+// table row of each as uint32. They keep their source's order, so that an import
+// never seeks.
 type Imported struct {
-	data mmap.MMap
-	dim  int
+	data    mmap.MMap
+	vectors tensorfile.Tensor
 	// rows is the end of data, and places its inverse.
 	rows   []byte
 	places []uint32
@@ -35,17 +37,22 @@ func OpenImported(path string, table *Table) (*Imported, error) {
 		return nil, err
 	}
 	defer file.Close()
-	v := &Imported{dim: table.Dim, places: make([]uint32, table.Len())}
+	v := &Imported{places: make([]uint32, table.Len())}
 	if table.Len() == 0 { // An empty file cannot be mapped.
 		return v, nil
 	}
 	if v.data, err = mmap.Map(file, mmap.RDONLY, 0); err != nil {
 		return nil, err
 	}
-	if len(v.data) != 4*table.Len()*(v.dim+1) {
+	values := table.Len() * table.Dim
+	size := len(v.data) - 4*table.Len()
+	dtype, fits := map[int]string{4 * values: "F32", 2 * values: "F16"}[size]
+	if !fits {
 		return nil, errors.Join(errors.New(path+" does not belong to its table"), v.data.Unmap())
 	}
-	v.rows = v.data[4*table.Len()*v.dim:]
+	v.vectors, v.rows = tensorfile.Tensor{DType: dtype, Shape: []int{table.Len(), table.Dim}, Data: v.data[:size]}, v.data[size:]
+	// Only the few vectors that are proposed are ever read, so reading ahead would be in vain.
+	_ = unix.Madvise(v.data, unix.MADV_RANDOM)
 	for place := range v.places {
 		v.places[v.Row(place)] = uint32(place)
 	}
@@ -59,6 +66,4 @@ func (v *Imported) Close() { _ = v.data.Unmap() }
 func (v *Imported) Row(place int) int { return int(binary.LittleEndian.Uint32(v.rows[4*place:])) }
 
 // Vector returns a copy of an entity's vector.
-func (v *Imported) Vector(row int) []float32 {
-	return tensorfile.Tensor{DType: "F32", Data: v.data[4*v.dim*int(v.places[row]):][:4*v.dim]}.Float32s()
-}
+func (v *Imported) Vector(row int) []float32 { return v.vectors.Row(int(v.places[row])).Float32s() }

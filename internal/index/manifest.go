@@ -37,7 +37,7 @@ const (
 	// NameSample is a JSON array of Sampled.
 	NameSample = "sample.json"
 	// ImportedVectors is there only if Manifest.Imported is set.
-	ImportedVectors = "imported.f32"
+	ImportedVectors = "imported.bin"
 )
 
 // Sampled is one of a few entities with which a shard can be checked without its table.

@@ -131,7 +131,7 @@ func (im *importer) sampleVectors() (sample []float32, err error) {
 	sample = make([]float32, 0, size*im.plan.Dimension)
 	for i := range size {
 		row := i * len(im.ids) / size
-		vector, err := im.readRows(row, row+1)
+		_, vector, err := im.readRow(row)
 		if err != nil {
 			return nil, err
 		}
@@ -140,13 +140,17 @@ func (im *importer) sampleVectors() (sample []float32, err error) {
 	return sample, nil
 }
 
-func (im *importer) readRows(from, to int) ([]float32, error) {
-	rows, err := im.matrix.Rows(from, to)
-	values := rows.Float32s()
-	if bad := slices.IndexFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); bad >= 0 {
-		return nil, fault.Input("%s: the vector of %s is not finite; the file is damaged", im.Embeddings, im.ids[from+bad/im.plan.Dimension])
+// readRow returns a vector as a shard stores it, and its values.
+func (im *importer) readRow(row int) (stored []byte, values []float32, err error) {
+	vector, err := im.matrix.Rows(row, row+1)
+	values = vector.Float32s()
+	if slices.ContainsFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+		return nil, nil, fault.Input("%s: the vector of %s is not finite; the file is damaged", im.Embeddings, im.ids[row])
 	}
-	return values, err
+	if vector.DType == "BF16" {
+		vector = tensorfile.F32(values)
+	}
+	return vector.Data, values, err
 }
 
 func (im *importer) writeShard(ctx context.Context, shard int) error {
@@ -219,15 +223,15 @@ func (im *importer) copyVectors(ctx context.Context, what string, lines []int, f
 			return nil
 		},
 		func(_ context.Context, chunk []int) (encoded, error) {
-			vectors, codes := make([]float32, 0, len(chunk)*im.plan.Dimension), make([]byte, len(chunk)*search.CodeSize())
+			vectors, result := make([]float32, 0, len(chunk)*im.plan.Dimension), encoded{codes: make([]byte, len(chunk)*search.CodeSize())}
 			for _, line := range chunk { // In rising order, so the system reads ahead.
-				vector, err := im.readRows(line, line+1)
+				stored, vector, err := im.readRow(line)
 				if err != nil {
 					return encoded{}, err
 				}
-				vectors = append(vectors, vector...)
+				vectors, result.exact = append(vectors, vector...), append(slices.Grow(result.exact, len(chunk)*len(stored)-len(result.exact)), stored...)
 			}
-			return encoded{tensorfile.F32(vectors).Data, codes}, search.Encode(vectors, codes)
+			return result, search.Encode(vectors, result.codes)
 		},
 		func(chunk encoded) error {
 			_, err := file.Write(chunk.exact)
