@@ -22,7 +22,7 @@ type bench struct {
 	// index and documents replace those of the data.
 	index, documents string
 	work, plots      string
-	rounds           int
+	rounds, vectors  int
 	gpu              bool
 }
 
@@ -61,6 +61,7 @@ func main() {
 	flag.StringVar(&b.work, "work", ".bench", "folder for indexes and scratch files")
 	flag.StringVar(&b.plots, "plots", "", "folder to write an SVG of each chart to")
 	flag.IntVar(&b.rounds, "rounds", 1, "how often to race the peer; medians are reported")
+	flag.IntVar(&b.vectors, "vectors", 16_470_000, "how many vectors the import row makes")
 	flag.BoolVar(&b.gpu, "gpu", false, "serve from the first visible GPU")
 	flag.Parse()
 

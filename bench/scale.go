@@ -19,16 +19,14 @@ import (
 	"github.com/linkfleet/linkfleet/internal/linalg"
 	"github.com/linkfleet/linkfleet/internal/names"
 	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/candidates"
 	"github.com/linkfleet/linkfleet/worker"
 )
 
-// imported imports and serves as many vectors as BELA has. It needs 23 GB of disk.
+// imported imports and serves synthetic vectors of BELA's width. As many as BELA has need 23 GB of disk.
 func (b *bench) imported(ctx context.Context) ([]chart, error) {
-	return b.importAndServe(ctx, 16_470_000, 300, 8)
-}
-
-func (b *bench) importAndServe(ctx context.Context, count, dim, shards int) ([]chart, error) {
-	const queryCount = 256
+	const dim, shards, queryCount = 300, 8, 256
+	count := b.vectors
 	scratch, err := b.scratch()
 	if err != nil {
 		return nil, err
@@ -65,8 +63,7 @@ func (b *bench) importAndServe(ctx context.Context, count, dim, shards int) ([]c
 	}
 	c := chart{name: "import", title: fmt.Sprintf("%d × %d in %d shards", count, dim, shards), unit: "share of the exact answer"}
 	c.note("import: %s s, %s processor seconds, %s MiB at the peak", figure(used.seconds), figure(used.cpuSeconds), figure(used.peakMiB))
-	// A link takes the best of ten proposals, and a listing has more.
-	for _, proposed := range []int{neighbours, 4 * neighbours} {
+	for _, proposed := range []int{neighbours, candidates.DenseModelEntities} {
 		if err := measureRecall(ctx, &c, all, &running, queries, exact, proposed); err != nil {
 			return nil, err
 		}

@@ -18,6 +18,9 @@ func OpenEmbedded(ctx context.Context, location string, settings Settings) (*Pip
 		return nil, err
 	}
 	defer from.Close()
+	if err := from.CheckMemory(ctx, index.Embedded(settings.GPU)); err != nil {
+		return nil, err
+	}
 
 	workers := Workers{Shards: make([]worker.Searcher, len(from.Shards))}
 	device := worker.NewDevice(settings.GPU)

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/edsrzf/mmap-go"
-	"golang.org/x/sys/unix"
 
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
 )
@@ -52,7 +52,7 @@ func OpenImported(path string, table *Table) (*Imported, error) {
 	}
 	v.vectors, v.rows = tensorfile.Tensor{DType: dtype, Shape: []int{table.Len(), table.Dim}, Data: v.data[:size]}, v.data[size:]
 	// Only the few vectors that are proposed are ever read, so reading ahead would be in vain.
-	_ = unix.Madvise(v.data, unix.MADV_RANDOM)
+	_ = syscall.Madvise(v.data, syscall.MADV_RANDOM)
 	for place := range v.places {
 		v.places[v.Row(place)] = uint32(place)
 	}

@@ -79,8 +79,11 @@ type Shard struct {
 	MemoryBytes int64 `json:"memoryBytes"`
 }
 
-// Digest identifies the index by its content, wherever it is stored.
-func (m *Manifest) Digest() string { return m.Files.Digest() }
+// Digest identifies the index by its files, wherever they are stored, and by the numbers here that change answers.
+func (m *Manifest) Digest() string {
+	sum := sha256.Sum256(fmt.Appendln(nil, m.Files.Digest(), m.Entities, m.MaxPopularity, m.Imported))
+	return hex.EncodeToString(sum[:])
+}
 
 // File is one file of an index.
 type File struct {

@@ -105,7 +105,7 @@ func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int
 	}
 	report.Files = append(report.Files, table, search, sample)
 	report.Entities, report.Names = len(rows), len(vectors.Names)/names.Dim
-	report.MemoryBytes += report.Files.Size() + processBytes
+	report.MemoryBytes += report.Files.Size() + index.ProcessBytes
 	return writeJSON(ctx, folder.Store, folder.Key(reportFile(shard)), report)
 }
 

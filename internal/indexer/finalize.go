@@ -15,10 +15,6 @@ import (
 	"github.com/linkfleet/linkfleet/internal/store"
 )
 
-// processBytes is the memory that any server needs beside its files: the
-// runtime, the native libraries and the requests under way.
-const processBytes = 256 << 20
-
 // Finalize merges the lexicon and writes the manifest, which makes the build an
 // index. It then removes the index that this one replaces. It can be run again.
 func Finalize(ctx context.Context, out *store.Store) (*index.Manifest, error) {
@@ -71,8 +67,8 @@ func publish(ctx context.Context, folder index.Folder, plan *Plan) error {
 	manifest.Files = slices.Concat(manifest.Files, merged, runs.Under(runFolder))
 	manifest.Files.Sort()
 	// An encoder maps its weights, and ONNX Runtime keeps packed copies of the layers.
-	manifest.EncoderMemoryBytes = 2*manifest.Files.Under(index.ModelFolder).Size() + processBytes
-	manifest.RouterMemoryBytes = manifest.Files.Under(index.LexiconFolder).Size() + manifest.Files.In(index.ModelFolder).Size() + processBytes
+	manifest.EncoderMemoryBytes = 2*manifest.Files.Under(index.ModelFolder).Size() + index.ProcessBytes
+	manifest.RouterMemoryBytes = manifest.Files.Under(index.LexiconFolder).Size() + manifest.Files.In(index.ModelFolder).Size() + index.ProcessBytes
 	return writeJSON(ctx, folder.Store, index.ManifestName, manifest)
 }
 

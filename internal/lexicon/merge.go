@@ -18,7 +18,8 @@ import (
 func Merge(ctx context.Context, runs []io.Reader, keys, postings io.Writer) error {
 	bar := progress.Start(ctx, "Writing the lexicon", 0)
 	defer bar.Done()
-	fst, err := vellum.New(keys, nil)
+	// The usual table of shared suffixes outgrows a core's cache, which more than doubles the time.
+	fst, err := vellum.New(keys, &vellum.BuilderOpts{Encoder: 1, RegistryTableSize: 1021, RegistryMRUSize: 1})
 	if err != nil {
 		return err
 	}

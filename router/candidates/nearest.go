@@ -12,6 +12,8 @@ const (
 	// How many neighbours each space proposes for a mention, and for a name whose candidates are listed.
 	linkedNames, linkedEntities = 12, 10
 	listedNames, listedEntities = 50, 20
+	// DenseModelEntities is for a model that has no other source. Codes rank close rivals too roughly to trust their first ten.
+	DenseModelEntities = 50
 	// leastCertainty spares the search for a span that no candidate could lift to a link.
 	leastCertainty = 0.1
 )
@@ -28,6 +30,9 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 	request, listed := &rpc.SearchRequest{Space: rpc.Space_SPACE_ENTITIES, K: linkedEntities}, listedEntities
 	if n.id == Transliteration {
 		request, listed = &rpc.SearchRequest{Space: rpc.Space_SPACE_NAMES, K: linkedNames}, listedNames
+	}
+	if n.always {
+		request.K, listed = DenseModelEntities, DenseModelEntities
 	}
 	if batch.Wanted > 0 {
 		request.K = int32(max(listed, batch.Wanted))
