@@ -75,11 +75,7 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 	}
 	flag("--threshold", string(revision.Threshold))
 	flag("--ranking", revision.Ranking)
-	sources := make([]string, len(revision.Sources))
-	for i, source := range revision.Sources {
-		sources[i] = string(source)
-	}
-	flag("--sources", strings.Join(sources, ","))
+	flag("--sources", sourceList(revision))
 	process.SecretValues = map[string]v1.SecretKeyReference{}
 	for _, service := range revision.Services {
 		flag("--service", serviceOptions(service))
@@ -92,6 +88,14 @@ func (s linkerState) router(revision *v1.LinkerRevision) workload.Server {
 	}
 	s.guard(&process)
 	return workload.Server{Process: process, Replicas: s.linker.RouterReplicas()}
+}
+
+func sourceList(revision *v1.LinkerRevision) string {
+	names := make([]string, len(revision.Sources))
+	for i, source := range revision.Sources {
+		names[i] = string(source)
+	}
+	return strings.Join(names, ",")
 }
 
 // guard tells a router who may call it.
@@ -119,6 +123,7 @@ func (s linkerState) gateTask(revision, old *v1.LinkerRevision, trial string) wo
 	task.Name = fmt.Sprintf("%s-%s-gate", s.linker.Name, workload.Hash([]string{revision.Name, trial}))
 	task.Revision, task.Args, task.Requests = revision.Name, []string{"gate"}, workload.Requests(100, 256<<20)
 	task.Flag("--new", s.routersOf(revision))
+	task.Flag("--sources", sourceList(revision))
 	if old != nil && gate.Documents != "" {
 		task.Flag("--old", s.routersOf(old))
 		task.Reads["--documents"] = string(gate.Documents)

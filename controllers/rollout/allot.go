@@ -6,6 +6,7 @@ package rollout
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Role says what a revision's replicas are needed for.
@@ -59,6 +60,8 @@ func (f Fleet) Allot() Allotment {
 	if f.Want == 0 {
 		return a
 	}
+	asked := f.Want
+	f.Want = f.reach()
 	goal := f.firstSets(a.Unmet)
 	f.unavoidable = f.Short(goal)
 	f.shareOut(goal)
@@ -86,9 +89,25 @@ func (f Fleet) Allot() Allotment {
 	}
 	// With no other member to make room for, pods that do not fit yet may as well wait for their GPUs.
 	if first := slices.IndexFunc(a.Sets, isPositive); first >= 0 && !slices.ContainsFunc(a.Sets[first+1:], isPositive) && f.Members[first].Role == Serving {
-		a.Sets[first] = f.Want
+		a.Sets[first] = asked
 	}
 	return a
+}
+
+// reach is Want, or the fewer sets that the serving member has room for. A fleet
+// that has outgrown its cluster can still be upgraded, to as many as it runs.
+func (f Fleet) reach() int32 {
+	serving := slices.IndexFunc(f.Members, func(m Member) bool { return m.Role == Serving })
+	if serving < 0 || f.Short(f.alone(serving, f.Want)) == 0 {
+		return f.Want
+	}
+	return max(int32(sort.Search(int(f.Want), func(n int) bool { return f.Short(f.alone(serving, int32(n+1))) > 0 })), 1)
+}
+
+func (f Fleet) alone(member int, count int32) []int32 {
+	sets := make([]int32, len(f.Members))
+	sets[member] = count
+	return sets
 }
 
 func (f Fleet) fits(sets []int32) bool { return f.Short(sets) <= f.unavoidable }
@@ -117,9 +136,8 @@ func (f Fleet) byClaim() []int {
 func (f Fleet) firstSets(unmet map[int][]int32) []int32 {
 	sets := make([]int32, len(f.Members))
 	for _, i := range f.byClaim() {
-		m := f.Members[i]
-		alone := make([]int32, len(sets))
-		alone[i], sets[i] = f.Want, 1
+		m, alone := f.Members[i], f.alone(i, f.Want)
+		sets[i] = 1
 		switch {
 		case m.Role == Serving:
 			f.unavoidable = f.Short(sets)
@@ -127,7 +145,7 @@ func (f Fleet) firstSets(unmet map[int][]int32) []int32 {
 			if m.Have == 0 || !f.fits(sets) {
 				sets[i] = 0
 			}
-		case m.Have == 0 && f.Short(alone) > 0: // It could never finish, so it had better not begin.
+		case f.Short(alone) > 0: // It would end with fewer sets than serve now.
 			sets[i], unmet[i] = 0, alone
 		case f.fits(sets):
 		case f.Downtime && f.Want == 1 && !f.hasArrival(sets, i):

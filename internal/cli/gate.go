@@ -40,6 +40,7 @@ func gateCommand() *cobra.Command {
 	flags.StringVar(&newTarget, "new", "", "the gRPC host and port of the routers that serve the index")
 	flags.StringVar(&oldTarget, "old", "", "those of the revision that it is to replace")
 	flags.StringVar(&options.Documents, "documents", "", "a file or folder of linked documents")
+	flags.Var(&options.Sources, "sources", "the candidate sources that the new routers use (default: all)")
 	command.MarkFlagsRequiredTogether("old", "documents")
 	fleetTLSFlag(command, &fleetTLS)
 	return required(indexFlag(command, &location), "new")

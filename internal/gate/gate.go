@@ -14,6 +14,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/api"
+	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
 // batch keeps each request small beside those of the users, whose workers the gate shares.
@@ -21,9 +22,10 @@ const batch = 16
 
 // Options say what to compare.
 type Options struct {
-	// New serves Index.
-	New   api.Linker
-	Index *index.Index
+	// New serves Index, with Sources or by default all.
+	New     api.Linker
+	Index   *index.Index
+	Sources candidates.Sources
 	// Old, unless nil, is compared with New on the golden Documents.
 	Old       api.Linker
 	Documents string
@@ -36,7 +38,7 @@ func Run(ctx context.Context, options Options) (result v1.GateResult, err error)
 			return result, err
 		}
 	}
-	result.OwnNames, err = ownNames(ctx, options.New, options.Index)
+	result.OwnNames, err = ownNames(ctx, options)
 	return result, err
 }
 

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,17 +14,18 @@ import (
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/router"
-	"github.com/linkfleet/linkfleet/router/api"
+	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
-const (
-	mostNames = 512
-	// leastScore is far below any model's threshold. An entity whose vectors do not go with its name scores less.
-	leastScore = 0.05
-)
+const mostNames = 512
 
-// ownNames is the share of a sample of the index's labels that link to their entity, or to a namesake.
-func ownNames(ctx context.Context, linker api.Linker, from *index.Index) (v1.Fraction, error) {
+// ownNames is the share of a sample of the index's labels that link to their entity or a namesake.
+// The lexicon would find them whatever the vectors are, so both kinds of kNN must find them too.
+func ownNames(ctx context.Context, options Options) (v1.Fraction, error) {
+	from, searches := options.Index, cmp.Or(options.Sources, candidates.All)&(candidates.Transliteration|candidates.Dense)
+	if from.Imported { // Its vectors are those of whole articles, which a bare name need not come near.
+		searches &^= candidates.Dense
+	}
 	var right, all int
 	for shard := range from.Shards {
 		sample, err := sampleOf(ctx, from, shard, max(mostNames/len(from.Shards), 2))
@@ -35,12 +37,12 @@ func ownNames(ctx context.Context, linker api.Linker, from *index.Index) (v1.Fra
 			for i, entity := range some {
 				documents[i] = router.Document{Text: entity.Label, Mentions: []router.GivenMention{{End: len(entity.Label)}}}
 			}
-			linked, err := link(ctx, linker, documents, router.Options{Offsets: router.UTF8, Threshold: new(leastScore)})
+			linked, err := link(ctx, options.New, documents, router.Options{Offsets: router.UTF8, Threshold: new(0.0)})
 			if err != nil {
 				return "", fmt.Errorf("linking the new revision's own names: %w", err)
 			}
 			for i, d := range linked {
-				if got := d.Mentions[0]; got.Entity != nil && (*got.Entity == some[i].ID || strings.EqualFold(got.Label, some[i].Label)) {
+				if isRight(d.Mentions[0], some[i], searches) {
 					right++
 				}
 			}
@@ -51,6 +53,11 @@ func ownNames(ctx context.Context, linker api.Linker, from *index.Index) (v1.Fra
 		return "", nil
 	}
 	return v1.NewFraction(float64(right) / float64(all)), nil
+}
+
+func isRight(got router.Link, want index.Sampled, searches candidates.Sources) bool {
+	missed := slices.ContainsFunc(searches.Names(), func(source string) bool { return !slices.Contains(got.Sources, source) })
+	return !missed && got.Entity != nil && (*got.Entity == want.ID || strings.EqualFold(got.Label, want.Label))
 }
 
 func sampleOf(ctx context.Context, from *index.Index, shard, most int) (sample []index.Sampled, err error) {
