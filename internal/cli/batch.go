@@ -14,6 +14,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/replicas"
 	"github.com/linkfleet/linkfleet/internal/store"
+	"github.com/linkfleet/linkfleet/internal/table"
 	"github.com/linkfleet/linkfleet/internal/textfile"
 	"github.com/linkfleet/linkfleet/router"
 	"github.com/linkfleet/linkfleet/router/api"
@@ -22,6 +23,7 @@ import (
 type batchFlags struct {
 	job                                            batch.Job
 	pipeline                                       pipelineFlags
+	columns                                        documentColumns
 	input, output, router, fleetTLS, offsets, lang string
 }
 
@@ -39,6 +41,7 @@ func batchCommand() *cobra.Command {
 	flags := command.Flags()
 	delete(flags.Lookup("index").Annotations, cobra.BashCompOneRequiredFlag)
 	flags.StringVar(&b.input, "input", "", "the corpus: a file, a folder or a bucket URL")
+	flags.Var(&b.columns, "column", "the heading of a table's text, or a mapping such as id=Ticket; repeatable")
 	flags.StringVar(&b.output, "output", "", "the folder or bucket URL for the answers")
 	flags.StringVar(&b.router, "router", "", "the host and gRPC port of running routers, instead of --index")
 	fleetTLSFlag(command, &b.fleetTLS)
@@ -104,10 +107,15 @@ func (b *batchFlags) readCorpus(ctx context.Context, input *store.Store, yield f
 		if !inFolder {
 			file = path.Base(name)
 		}
-		return readDocuments(name, r, autoInput, func(next placed) error {
+		record := func(next placed) error {
 			next.Lang = cmp.Or(next.Lang, b.lang)
-			return yield(batch.Record{Document: next.Document, File: file, Line: next.line})
-		})
+			// What follows the name is a workbook's sheet.
+			return yield(batch.Record{Document: next.Document, File: file + strings.TrimPrefix(next.file, name), Line: next.line})
+		}
+		if table.Named(name) {
+			return b.columns.readTables(ctx, name, r, "", record)
+		}
+		return readDocuments(name, r, autoInput, record)
 	})
 }
 
