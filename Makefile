@@ -59,8 +59,8 @@ DATA ?= $(addsuffix /data,$(BENCH_ROOT))
 PEER ?= $(addsuffix /tools/peer.py,$(BENCH_ROOT))
 
 .PHONY: bench
-bench: bin/linkfleet ## Race the served pipeline against a peer: DATA=folder PEER=peer.py [INDEX=folder] [PYTHON=python]
-	go run ./bench -data '$(DATA)' -peer '$(PEER)' -index '$(INDEX)' -python '$(PYTHON)'
+bench: bin/linkfleet ## Measure the performance targets: DATA=folder PEER=peer.py [ROWS=a,b] [INDEX=folder] [PYTHON=python] [ARGS=flags]
+	go run ./bench -data '$(DATA)' -peer '$(PEER)' -index '$(INDEX)' -python '$(PYTHON)' -rows '$(ROWS)' $(ARGS)
 
 .PHONY: toolchain lint-tools
 toolchain: ## Install the compiler and the native libraries

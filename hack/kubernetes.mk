@@ -6,11 +6,12 @@ IMAGE ?= localhost/linkfleet:dev
 CONTROLLER_GEN = go -C hack/tools tool -n controller-gen
 
 .PHONY: generate-kubernetes
-generate-kubernetes: toolchain ## Regenerate deep copies, CRDs and RBAC, in config/ and in the chart
+generate-kubernetes: toolchain ## Regenerate deep copies, CRDs, RBAC and the field reference
 	$$($(CONTROLLER_GEN)) object crd rbac:roleName=linkfleet-operator paths='{./api/v1,./controllers}' \
 		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
 	rm -rf charts/linkfleet/templates/generated
 	install -D -m 644 -t charts/linkfleet/templates/generated config/crd/bases/*.yaml config/rbac/{role,user_roles}.yaml
+	for page in docs/resources/*.md; do go run ./hack/fields config/crd/bases/linkfleet.dev_$$(basename $$page .md)*.yaml $$page; done
 
 .PHONY: image
 image: build ## Write the OCI image to dist/linkfleet.tar, with no Docker daemon: [IMAGE=name:tag]
