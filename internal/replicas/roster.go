@@ -120,7 +120,8 @@ func (r *roster) standing(c *call, recently time.Duration) (ejected, lively bool
 func (r *roster) settle(a *attempt, result outcome) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	if a.outcome = result; result != prompt && result != late {
+	// An attempt has no replica if it found a connection just as the roster lost its last.
+	if a.outcome = result; a.replica == nil || result != prompt && result != late {
 		return
 	}
 	now := time.Now()

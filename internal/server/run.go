@@ -17,7 +17,6 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/progress"
-	"github.com/linkfleet/linkfleet/internal/telemetry"
 )
 
 const (
@@ -36,6 +35,7 @@ type endpoint struct {
 
 // Run serves until ctx ends. No handler is running when it returns, so what they use may be freed.
 func (s *Server) Run(ctx context.Context) error {
+	defer s.stopTracing()
 	endpoints := slices.DeleteFunc([]endpoint{
 		httpEndpoint(ctx, "admin", s.options.Admin, s.Admin, nil),
 		httpEndpoint(ctx, "HTTP", s.options.HTTP, s.public, s.tls),
@@ -48,14 +48,10 @@ func (s *Server) Run(ctx context.Context) error {
 	if s.invalid != nil {
 		return s.invalid
 	}
-	stopTracing, err := telemetry.ExportTraces(ctx)
-	if err != nil {
-		return err
-	}
-	defer stopTracing()
 
 	listeners := make([]net.Listener, len(endpoints))
 	for i, e := range endpoints {
+		var err error
 		if listeners[i], err = new(net.ListenConfig).Listen(ctx, "tcp", e.address); err != nil {
 			return fmt.Errorf("cannot serve %s on %q: %w; choose another address, such as 127.0.0.1:0 for any free port", e.name, e.address, err)
 		}

@@ -61,8 +61,8 @@ type Server struct {
 	health   *health.Server
 	draining atomic.Bool
 	// stopping ends when the drain does.
-	stopping context.Context
-	stop     func()
+	stopping          context.Context
+	stop, stopTracing func()
 }
 
 // New makes a server of the API, which takes gRPC messages of up to maxMessageBytes.
@@ -70,7 +70,8 @@ type Server struct {
 func New(options Options, maxMessageBytes int, extra ...grpc.ServerOption) *Server {
 	s := newServer(options)
 	if options.TLSCert != "" || options.TLSKey != "" {
-		s.tls, s.invalid = fleettls.Public(options.TLSCert, options.TLSKey)
+		secure, err := fleettls.Public(options.TLSCert, options.TLSKey)
+		s.tls, s.invalid = secure, errors.Join(s.invalid, err)
 		extra = append(slices.Clip(extra), grpc.Creds(credentials.NewTLS(s.tls)))
 	}
 	if options.FleetGRPC != "" && options.FleetTLS == "" {
@@ -91,6 +92,7 @@ func NewWorker(options Options, extra ...grpc.ServerOption) *Server {
 func newServer(options Options) *Server {
 	s := &Server{HTTP: http.NewServeMux(), public: http.NewServeMux(), options: options, metrics: newMetrics(), health: health.NewServer()}
 	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.stopTracing, s.invalid = telemetry.ExportTraces(context.Background())
 	s.public.Handle("/", telemetry.TraceHTTP(s.metrics.observeRequests(s.HTTP)))
 	s.handleProbes(s.public)
 	if s.Admin = s.public; options.Admin != "" {

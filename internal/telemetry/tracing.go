@@ -38,8 +38,8 @@ func otlpSetting(name string) string {
 
 // ExportTraces sends the process's spans to the collector, if one is named, until stop is called.
 func ExportTraces(ctx context.Context) (stop func(), err error) {
-	if !tracing() {
-		return func() {}, nil
+	if stop = func() {}; !tracing() {
+		return stop, nil
 	}
 	var exporter sdk.SpanExporter
 	switch protocol := otlpSetting("PROTOCOL"); protocol {
@@ -51,11 +51,11 @@ func ExportTraces(ctx context.Context) (stop func(), err error) {
 		err = fault.Input("OTEL_EXPORTER_OTLP_PROTOCOL is %q; use http/protobuf or grpc", protocol)
 	}
 	if err != nil {
-		return nil, err
+		return stop, err
 	}
 	process, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "linkfleet")), resource.WithHost(), resource.WithFromEnv())
 	if err != nil {
-		return nil, fault.Input("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+		return stop, fault.Input("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(discreet{exporter}), sdk.WithResource(process))
 	otel.SetTracerProvider(provider)
