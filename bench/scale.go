@@ -54,7 +54,7 @@ func (b *bench) imported(ctx context.Context) ([]chart, error) {
 		if err != nil {
 			return nil, err
 		}
-		remote, err := worker.Dial(shard.grpc, 0)
+		remote, err := worker.Dial(shard.grpc, 0, "")
 		if err != nil {
 			return nil, err
 		}

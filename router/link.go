@@ -3,41 +3,13 @@ package router
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
-
-// LinkAll links the documents of a request side by side, and answers in their order.
-func (p *Pipeline) LinkAll(ctx context.Context, documents []Document, options Options) ([]Linked, error) {
-	if len(documents) > MaxDocuments {
-		return nil, fault.Input("the request has %d documents and the limit is %d; send them in several requests", len(documents), MaxDocuments)
-	}
-	if err := options.Check(); err != nil {
-		return nil, err
-	}
-	for i, document := range documents {
-		if _, err := document.GivenInBytes(options.Offsets); err != nil {
-			return nil, fmt.Errorf("documents[%d]: %w", i, err)
-		}
-	}
-	linked := make([]Linked, len(documents))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Concurrency())
-	for i, document := range documents {
-		group.Go(func() (err error) {
-			linked[i], err = p.Link(ctx, document, options)
-			return err
-		})
-	}
-	return linked, group.Wait()
-}
 
 // Link links one document. Given spans come back in their order, and found ones in the text's.
 func (p *Pipeline) Link(ctx context.Context, d Document, options Options) (Linked, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/testindex"
 	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/api"
 )
 
 func TestMain(m *testing.M) { testindex.Main(m) }
@@ -156,8 +157,8 @@ func TestAnswersDependOnNeitherShardsNorNeighbours(t *testing.T) {
 		}
 		documents, alone = append(documents, document), append(alone, linked)
 	}
-	together, err := testindex.Open(t, testindex.Example(t, 4), router.Settings{}).LinkAll(t.Context(), documents, options)
-	if diff := cmp.Diff(alone, together); diff != "" || err != nil {
+	together, err := api.Local(testindex.Open(t, testindex.Example(t, 4), router.Settings{})).Link(t.Context(), documents, options)
+	if diff := cmp.Diff(alone, together.Documents); diff != "" || err != nil {
 		t.Errorf("error %v, difference %s", err, diff)
 	}
 }
@@ -180,7 +181,7 @@ func TestBadDocumentsAreRefusedWithPlaceAndCause(t *testing.T) {
 		"not valid UTF-8":                                                         {Document: router.Document{Text: "K\xf6ln"}},
 		"1000001 characters":                                                      {Document: router.Document{Text: strings.Repeat("a", router.MaxTextCharacters+1)}},
 	} {
-		_, err := p.LinkAll(t.Context(), []router.Document{{Text: "fine"}, test.Document}, router.Options{Offsets: test.Unit})
+		_, err := api.Local(p).Link(t.Context(), []router.Document{{Text: "fine"}, test.Document}, router.Options{Offsets: test.Unit})
 		if !fault.IsInput(err) || !strings.HasPrefix(err.Error(), "documents[1]: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/testindex"
 	"github.com/linkfleet/linkfleet/internal/transformer"
 	"github.com/linkfleet/linkfleet/router"
+	"github.com/linkfleet/linkfleet/router/api"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
@@ -139,17 +140,17 @@ func TestPublishedOutputs(t *testing.T) {
 func TestLongAndEmptyTextsAreLinkedWithoutOverlaps(t *testing.T) {
 	p := open(t, importOptions(t, transformer.Int8))
 	long := strings.Repeat("Oslo is cold. ", 300)
-	linked, err := p.LinkAll(t.Context(), []router.Document{{ID: "same", Text: long}, {ID: "same"}}, router.Options{Threshold: new(0.0)})
+	linked, err := api.Local(p).Link(t.Context(), []router.Document{{ID: "same", Text: long}, {ID: "same"}}, router.Options{Threshold: new(0.0)})
 	check(t, err)
 	end := 0
-	for _, link := range linked[0].Mentions {
+	for _, link := range linked.Documents[0].Mentions {
 		if link.Start < end || link.Start == link.End {
 			t.Fatalf("%+v is empty, or starts before %d", link, end)
 		}
 		end = link.End
 	}
-	if end < len(long)-20 || len(linked[1].Mentions) > 0 {
-		t.Errorf("the links end at %d of %d, and the empty text has %v", end, len(long), linked[1].Mentions)
+	if end < len(long)-20 || len(linked.Documents[1].Mentions) > 0 {
+		t.Errorf("the links end at %d of %d, and the empty text has %v", end, len(long), linked.Documents[1].Mentions)
 	}
 }
 

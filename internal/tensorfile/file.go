@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"unsafe"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -34,16 +35,21 @@ type entry struct {
 type File struct {
 	name    string
 	tensors map[string]Tensor
+	handle  *os.File
 	mapping mmap.MMap
 }
 
 // Open maps a file into memory, so that only the pages in use are ever read.
-func Open(path string) (*File, error) {
+func Open(path string) (_ *File, err error) {
 	handle, err := os.Open(path)
 	if err != nil {
 		return nil, fault.Input("reading tensors: %w", err)
 	}
-	defer func() { _ = handle.Close() }()
+	defer func() {
+		if err != nil {
+			_ = handle.Close()
+		}
+	}()
 	info, err := handle.Stat()
 	if err != nil {
 		return nil, err
@@ -59,7 +65,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, errors.Join(invalid(path, err), mapping.Unmap())
 	}
-	return &File{path, tensors, mapping}, nil
+	return &File{path, tensors, handle, mapping}, nil
 }
 
 // Parse reads a file that is in memory already. Its tensors point into data.
@@ -76,6 +82,7 @@ func Parse(data []byte) (*File, error) {
 func (f *File) Close() {
 	if f.mapping != nil {
 		_ = f.mapping.Unmap() // fails only for an address that was never mapped
+		_ = f.handle.Close()
 	}
 	f.mapping, f.tensors = nil, nil
 }
@@ -92,6 +99,17 @@ func (f *File) Tensor(name string) (Tensor, error) {
 		return Tensor{}, fault.Input("%s has no tensor %q: check that it belongs to this model", f.name, name)
 	}
 	return tensor, nil
+}
+
+// Copy reads a tensor of an opened file, or a row of one, into a buffer, which it grows if need be.
+// Touching its Data would instead make a wide stretch around it resident for as long as the file is open.
+func (f *File) Copy(t Tensor, buffer []byte) (Tensor, error) {
+	offset := uintptr(unsafe.Pointer(unsafe.SliceData(t.Data))) - uintptr(unsafe.Pointer(unsafe.SliceData(f.mapping)))
+	if t.Data = slices.Grow(buffer[:0], len(t.Data))[:len(t.Data)]; len(t.Data) == 0 {
+		return t, nil
+	}
+	_, err := f.handle.ReadAt(t.Data, int64(offset))
+	return t, err
 }
 
 func invalid(name string, cause error) error {

@@ -57,6 +57,9 @@ func TestOpenReadsWhatWriteWrote(t *testing.T) {
 	}
 	for name, want := range sample() {
 		got, err := file.Tensor(name)
+		if copied, err := file.Copy(got, make([]byte, 4)); err != nil || !cmp.Equal(want, copied, cmpopts.EquateEmpty()) {
+			t.Errorf("the copy of %s is %v, error %v", name, copied, err)
+		}
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", name, err, diff)
 		}

@@ -1,11 +1,13 @@
 package tokenize
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"slices"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -30,6 +32,8 @@ const (
 type piece struct {
 	id    int32
 	score float32 // a log probability
+	// start and end place its text in unigram.texts.
+	start, end uint32
 }
 
 // unigram cuts words into their most probable pieces.
@@ -38,7 +42,9 @@ type piece struct {
 // index XLM-R's pieces, and it sums a whole text's scores in float32, which
 // stops telling good cuts from bad ones in a long text.
 type unigram struct {
-	pieces  map[string]piece
+	// pieces are found by the hash of their text. With no pointers, the map costs the collector nothing.
+	pieces  map[uint64]piece
+	texts   []byte
 	unknown piece
 	longest int // in runes
 }
@@ -47,7 +53,7 @@ type unigram struct {
 // single ordinary piece left, from which the library loads a normaliser at once.
 func parseUnigram(model []byte) (u *unigram, slim []byte, err error) {
 	const usualPieceBytes = 20
-	u = &unigram{pieces: make(map[string]piece, len(model)/usualPieceBytes), unknown: piece{id: xlmrUnknown}}
+	u = &unigram{pieces: make(map[uint64]piece, len(model)/usualPieceBytes), unknown: piece{id: xlmrUnknown}}
 	id := int32(xlmrShift)
 	err = eachField(model, func(f field) error {
 		if f.number != modelPieces || len(u.pieces) == 0 {
@@ -89,7 +95,8 @@ func (u *unigram) add(id int32, message []byte) error {
 	if err != nil || kind != kindNormal {
 		return err
 	}
-	u.pieces[string(text)] = p
+	p.start, p.end = uint32(len(u.texts)), uint32(len(u.texts)+len(text))
+	u.pieces[xxhash.Sum64(text)], u.texts = p, append(u.texts, text...)
 	u.longest = min(max(u.longest, utf8.RuneCount(text)), maxPieceRunes)
 	u.unknown.score = min(u.unknown.score, p.score-unknownPenalty)
 	return nil
@@ -121,8 +128,9 @@ func (s *segmenter) segment(word []byte) []Token {
 		last := len(cuts) - 1
 		best := cut{end, cuts[last].score + float64(s.unknown.score), last, s.unknown.id}
 		for from := max(0, len(cuts)-s.longest); from <= last; from++ {
-			p, ok := s.pieces[string(word[cuts[from].offset:end])]
-			if score := cuts[from].score + float64(p.score); ok && score > best.score {
+			text := word[cuts[from].offset:end]
+			p, ok := s.pieces[xxhash.Sum64(text)]
+			if score := cuts[from].score + float64(p.score); ok && score > best.score && bytes.Equal(text, s.texts[p.start:p.end]) {
 				best = cut{end, score, from, p.id}
 			}
 		}

@@ -29,7 +29,7 @@ type Model struct {
 	path      string // of the weights
 	weights   *tensorfile.File
 	tokenizer tokenize.Tokenizer
-	// words is most of the model, and a text touches little of it, so it stays mapped.
+	// words is most of the model, and a text touches little of it, so its rows are read as they are needed.
 	words tensorfile.Tensor
 	// places holds each position's embedding plus that of the first token type.
 	places []float32
@@ -85,10 +85,13 @@ func (m *Model) Close() {
 // tensor returns weights that have the given shape.
 func (m *Model) tensor(name string, shape ...int) (tensorfile.Tensor, error) {
 	t, err := m.weights.Tensor(name)
-	if err == nil && (!t.IsFloat() || !slices.Equal(t.Shape, shape)) {
-		err = m.mismatch(name, t, fmt.Sprint(shape))
+	if err != nil {
+		return t, err
 	}
-	return t, err
+	if !t.IsFloat() || !slices.Equal(t.Shape, shape) {
+		return t, m.mismatch(name, t, fmt.Sprint(shape))
+	}
+	return m.weights.Copy(t, nil)
 }
 
 // table returns an embedding table that has at least the given number of rows.
@@ -128,13 +131,17 @@ func (m *Model) loadEmbeddings() (err error) {
 }
 
 // appendWords appends the word embeddings of one sequence, with its special tokens.
-func (m *Model) appendWords(dst []float32, ids []int32) ([]float32, error) {
+func (m *Model) appendWords(dst []float32, ids []int32) (_ []float32, err error) {
+	var word tensorfile.Tensor
 	for _, id := range slices.Concat([]int32{m.config.StartToken}, ids, []int32{m.config.EndToken}) {
 		if id < 0 || int(id) >= m.words.Shape[0] {
 			return nil, fault.Input("token %d is not among the %d of %s: take the tokenizer and the weights from one model",
 				id, m.words.Shape[0], m.path)
 		}
-		dst = m.words.Row(int(id)).AppendFloat32s(dst)
+		if word, err = m.weights.Copy(m.words.Row(int(id)), word.Data); err != nil {
+			return nil, err
+		}
+		dst = word.AppendFloat32s(dst)
 	}
 	return dst, nil
 }
