@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/linkfleet/linkfleet/api/rpc"
+	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/worker"
 )
 
@@ -13,9 +14,9 @@ import (
 // details. Dozens of candidates lose to each, and theirs are never read.
 type finalists map[string][]func(*rpc.Details)
 
-func (f finalists) addLink(link *Link) {
+func (f finalists) addLink(link *Link, shards []index.Shard) {
 	f.addCandidates(link.Candidates)
-	if link.Entity != nil {
+	if link.Entity != nil && !shards[index.ShardOf(*link.Entity, len(shards))].Plain {
 		f[*link.Entity] = append(f[*link.Entity], func(d *rpc.Details) {
 			link.Types, link.URL, link.Title = d.GetTypes(), d.GetUrl(), d.GetTitle()
 		})

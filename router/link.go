@@ -29,7 +29,7 @@ func (p *Pipeline) Link(ctx context.Context, d Document, options Options) (Linke
 	for i := range linked.Mentions {
 		link := &linked.Mentions[i]
 		link.Start, link.End = ruler.Offset(link.Start), ruler.Offset(link.End)
-		returned.addLink(link)
+		returned.addLink(link, p.shards)
 	}
 	return linked, returned.describe(ctx, p.finder.Searcher)
 }

@@ -54,6 +54,7 @@ type Pipeline struct {
 	modelDigest string
 	threshold   float64
 	kb          rank.KB
+	shards      []index.Shard
 	encoder     worker.Encoder
 	finder      *candidates.Finder
 	scorer      rank.Scorer
@@ -77,7 +78,7 @@ func New(ctx context.Context, from *index.Index, workers Workers, settings Setti
 		return nil, err
 	}
 	p := &Pipeline{
-		modelDigest: from.ModelDigest, encoder: workers.Encoder,
+		modelDigest: from.ModelDigest, encoder: workers.Encoder, shards: from.Shards,
 		kb:        rank.KB{Entities: from.Entities, MaxPopularity: from.MaxPopularity},
 		threshold: *cmp.Or(settings.Threshold, &m.Threshold),
 	}

@@ -77,6 +77,8 @@ type Shard struct {
 	Entities    int   `json:"entities"`
 	Names       int   `json:"names"`
 	MemoryBytes int64 `json:"memoryBytes"`
+	// Plain is set if none of its entities has types, a URL or a title, so that a link needs no call for them.
+	Plain bool `json:"plain,omitempty"`
 }
 
 // Digest identifies the index by its files, wherever they are stored, and by the numbers here that change answers.

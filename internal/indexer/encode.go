@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -105,6 +106,7 @@ func finishShard(ctx context.Context, folder index.Folder, plan *Plan, shard int
 	}
 	report.Files = append(report.Files, table, search, sample)
 	report.Entities, report.Names = len(rows), len(vectors.Names)/names.Dim
+	report.Plain = !slices.ContainsFunc(rows, func(row entitytable.Entity) bool { return len(row.Types) > 0 || row.URL != "" || row.Title != "" })
 	report.MemoryBytes += report.Files.Size() + index.ProcessBytes
 	return writeJSON(ctx, folder.Store, folder.Key(reportFile(shard)), report)
 }

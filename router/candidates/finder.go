@@ -64,8 +64,8 @@ func NewFinder(k Knowledge, enabled Sources) *Finder {
 	add(Translation, lookup(k.byTranslation))
 	add(Abbreviation, lookup(k.byAbbreviation))
 	add(Part, parts{k.Lexicon})
-	add(Transliteration, nearest{k.Searcher, Transliteration, false})
-	add(Dense, nearest{k.Searcher, Dense, k.DenseModel})
+	both := searches{{k.Searcher, Transliteration, false}, {k.Searcher, Dense, k.DenseModel}}
+	add(Transliteration|Dense, slices.DeleteFunc(both, func(n nearest) bool { return !enabled.Has(n.id) }))
 	add(Document, longerNames{k.Lexicon})
 	return f
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/linkfleet/linkfleet/api/rpc"
 	"github.com/linkfleet/linkfleet/worker"
 )
@@ -18,6 +20,30 @@ const (
 	leastCertainty = 0.1
 )
 
+// searches are the kNN sources. Neither depends on what the other finds, so they share one round trip to the shards.
+type searches []nearest
+
+func (s searches) propose(ctx context.Context, batch Batch) error {
+	askers, responses := make([][][]*Mention, len(s)), make([]*rpc.SearchResponse, len(s))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, n := range s {
+		var request *rpc.SearchRequest
+		if request, askers[i] = n.request(batch); len(askers[i]) > 0 {
+			group.Go(func() (err error) {
+				responses[i], err = n.searcher.Search(ctx, request)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, n := range s {
+		n.deliver(responses[i], askers[i])
+	}
+	return nil
+}
+
 // nearest is a kNN source: Transliteration over name vectors, or Dense over entity vectors.
 type nearest struct {
 	searcher worker.Searcher
@@ -26,7 +52,8 @@ type nearest struct {
 	always bool
 }
 
-func (n nearest) propose(ctx context.Context, batch Batch) error {
+// request also lists, for each of its queries, the mentions that ask it.
+func (n nearest) request(batch Batch) (*rpc.SearchRequest, [][]*Mention) {
 	request, listed := &rpc.SearchRequest{Space: rpc.Space_SPACE_ENTITIES, K: linkedEntities}, listedEntities
 	if n.id == Transliteration {
 		request, listed = &rpc.SearchRequest{Space: rpc.Space_SPACE_NAMES, K: linkedNames}, listedNames
@@ -59,13 +86,10 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 			request.Queries, askers = append(request.Queries, m.Alone...), append(askers, []*Mention{m})
 		}
 	}
-	if len(askers) == 0 {
-		return nil
-	}
-	response, err := n.searcher.Search(ctx, request)
-	if err != nil {
-		return err
-	}
+	return request, askers
+}
+
+func (n nearest) deliver(response *rpc.SearchResponse, askers [][]*Mention) {
 	for i, mentions := range askers {
 		for _, m := range mentions {
 			entities := response.GetResults()[i].GetEntities()
@@ -77,7 +101,6 @@ func (n nearest) propose(ctx context.Context, batch Batch) error {
 			}
 		}
 	}
-	return nil
 }
 
 // Without returns the mention as the sources would have left it had the KB
