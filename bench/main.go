@@ -39,6 +39,7 @@ var rows = []row{
 	{"faces", true, (*bench).faces},
 	{"processes", true, (*bench).processes},
 	{"latency", true, (*bench).latency},
+	{"fanout", true, fleetBenchmarks("FanOut")},
 	{"knn", true, (*bench).knn},
 	{"start", true, (*bench).start},
 	{"length", true, (*bench).length},
@@ -46,6 +47,7 @@ var rows = []row{
 	{"base", false, (*bench).base},
 	{"import", false, (*bench).imported},
 	{"lexicon", false, (*bench).lexicon},
+	{"simulated", false, fleetBenchmarks("Simulated")},
 	{"texts", false, (*bench).texts},
 }
 
@@ -124,6 +126,16 @@ func rowNames() string {
 		names[i] = r.name
 	}
 	return strings.Join(names, ", ")
+}
+
+// fleetBenchmarks is a row that the benchmarks in the fleet folder measure, and print themselves.
+func fleetBenchmarks(pattern string) func(*bench, context.Context) ([]chart, error) {
+	return func(_ *bench, ctx context.Context) ([]chart, error) {
+		cmd := command(ctx, "go", "test", "./bench/fleet", "-run", "^$", "-bench", pattern, "-benchtime", "1x")
+		cmd.Stdout = os.Stdout
+		_, err := run(cmd)
+		return nil, err
+	}
 }
 
 func (b *bench) kb() string { return filepath.Join(b.data, "kb") }

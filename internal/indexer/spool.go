@@ -18,6 +18,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/kb"
 	"github.com/linkfleet/linkfleet/internal/progress"
+	"github.com/linkfleet/linkfleet/internal/spill"
 )
 
 // record is an entity on its way to a shard. Its JSON is decoded only if it is needed.
@@ -41,12 +42,8 @@ type recordFile struct {
 }
 
 func newRecordFile() (recordFile, error) {
-	file, err := os.CreateTemp("", "linkfleet-entities-")
-	if err != nil {
-		return recordFile{}, err
-	}
-	// Unlinked at once, so that even a killed build leaves nothing behind.
-	return recordFile{file, bufio.NewWriterSize(file, 1<<16)}, os.Remove(file.Name())
+	file, err := spill.File()
+	return recordFile{file, bufio.NewWriterSize(file, 1<<16)}, err
 }
 
 func (f recordFile) write(r record) error {
