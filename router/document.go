@@ -16,8 +16,9 @@ const (
 	MaxGivenMentions  = 100_000
 	MaxSpanCharacters = 2000
 	// MaxCandidates is the most candidates that can be listed for a name.
-	MaxCandidates = 1000
-	MaxTypes      = 1000
+	MaxCandidates     = 1000
+	MaxTypes          = 1000
+	maxLangCharacters = 64
 	// MaxListed bounds the candidates of a whole answer.
 	MaxListed = 2_000_000
 	// MaxRequestBytes bounds a request's encoded size.
@@ -161,6 +162,9 @@ func CheckThreshold(threshold *float64) error {
 func (d Document) GivenInBytes(unit Unit) ([]GivenMention, error) {
 	if !utf8.ValidString(d.Text) {
 		return nil, fault.Input("the text is not valid UTF-8; save or send it as UTF-8")
+	}
+	if utf8.RuneCountInString(d.Lang) > maxLangCharacters || !utf8.ValidString(d.Lang) {
+		return nil, fault.Input("the language is %.40q, which is no code; give one such as de or pt-BR", d.Lang)
 	}
 	if length := utf8.RuneCountInString(d.Text); length > MaxTextCharacters {
 		return nil, fault.Input("the text has %d characters and the limit is %d; split it into several documents", length, MaxTextCharacters)

@@ -29,8 +29,8 @@ func fill(v reflect.Value, counter *int) {
 	*counter++
 	switch v.Kind() {
 	case reflect.Struct:
-		for i := range v.NumField() {
-			fill(v.Field(i), counter)
+		for _, field := range v.Fields() {
+			fill(field, counter)
 		}
 	case reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
@@ -77,7 +77,7 @@ func TestARemoteLinkerAnswersAsALocalOne(t *testing.T) {
 			t.Errorf("error %v\n got %+v\nwant %+v", err, got, want)
 		}
 	}
-	for _, bad := range []router.Document{{Text: "\xff"}, {Text: "Lima", Mentions: []router.GivenMention{{End: 1<<32 + 4}}}} {
+	for _, bad := range []router.Document{{Text: "\xff"}, {Lang: "\xff"}, {Text: "Lima", Mentions: []router.GivenMention{{End: 1<<32 + 4}}}} {
 		if _, err := remote.Link(t.Context(), []router.Document{bad}, router.Options{}); !fault.IsInput(err) {
 			t.Errorf("%+v: error %v, want bad input", bad, err)
 		}

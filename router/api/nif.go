@@ -95,11 +95,12 @@ func parseNIF(body []byte) (contexts []*nifString, err error) {
 		}
 		return nil
 	})
-	if errors.As(err, new(*turtle.SyntaxError)) {
+	switch {
+	case errors.As(err, new(*turtle.SyntaxError)):
 		return nil, fault.Input("the request is not valid Turtle: %w", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(contexts) == 0 {
+	case len(contexts) == 0:
 		return nil, fault.Input("the request has no text; send Turtle with a nif:Context that has a nif:isString")
 	}
 	for _, span := range spans {

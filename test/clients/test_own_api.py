@@ -10,7 +10,7 @@ from conftest import Server
 
 
 def test_the_server_is_as_its_openapi_file_says(server: Server, tmp_path: Path) -> None:
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.yaml", "--header", f"Authorization: Bearer {server.token}"]
+    command = [str(Path(sys.executable).with_name("schemathesis")), "run", f"{server.url}/openapi.yaml", "--header", f"Authorization: Bearer {server.token}"]
     options = ["--seed=1", "--max-examples=300", "--suppress-health-check=too_slow"]
     hooks = {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("hooks.py")), "PYTHONDONTWRITEBYTECODE": "1"}
     subprocess.run([*command, *options], cwd=tmp_path, env=os.environ | hooks, check=True)

@@ -20,11 +20,12 @@ def browser() -> Iterator[Browser]:
 @pytest.fixture
 def page(browser: Browser, server: Server) -> Iterator[Page]:
     """Fails its test on a script's error, a dialog, a breach of the content policy or a request to another server."""
-    page, faults = browser.new_page(), []
+    page = browser.new_page()
+    faults: list[object] = []
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
-    page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+    page.on("dialog", lambda dialog: faults.append(dialog))
+    page.on("console", lambda message: faults.append(message.text) if "Policy" in message.text else None)
+    page.on("request", lambda request: None if request.url.startswith(server.url) else faults.append(request.url))
     page.goto(server.url)
     page.get_by_label("Token").fill(server.token)
     yield page

@@ -139,6 +139,7 @@ components:
         text: {type: string, maxLength: 1000000}
         lang:
           type: [string, "null"]
+          maxLength: 64
           examples: [de, pt-BR]
         mentions:
           type: [array, "null"]
