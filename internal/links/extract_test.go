@@ -68,7 +68,7 @@ func FuzzParagraphs(f *testing.F) {
 	f.Add("[[a|{{b]]}}]] [[]]]] {{[[")
 	w := newWiki("de", siteInfo{})
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, p := range w.paragraphs(text) {
+		for p := range w.paragraphs(text) {
 			for _, link := range p.Links {
 				if link.Start >= link.End || link.End > len(p.Text) {
 					t.Errorf("%+v is not a part of %q", link, p.Text)

@@ -69,12 +69,15 @@ func (w *wiki) describedArticle(p dumpPage, withProse bool) article {
 	}
 	a.item, a.isDisambiguation = p.item, isDisambiguation(a.Page.Title, p.revision.Text)
 	if withProse {
-		a.Anchors, a.Paragraphs = nil, w.paragraphs(p.revision.Text)
+		a.Anchors, a.Paragraphs = nil, slices.Collect(w.paragraphs(p.revision.Text))
 	}
 	lead, _, _ := strings.Cut(strings.TrimSpace(p.summary), "\n")
 	if lead == "" {
 		introduction, _, _ := strings.Cut(p.revision.Text, "\n==")
-		lead = append(w.paragraphs(introduction), paragraph{})[0].Text
+		for first := range w.paragraphs(introduction) {
+			lead = first.Text
+			break
+		}
 	}
 	a.lead = fmt.Sprintf("%.*s", longestDescription, lead)
 	return a

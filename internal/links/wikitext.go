@@ -60,7 +60,7 @@ var (
 func (l wikilink) anchor() string {
 	text := titleOf(l.target)
 	if l.piped {
-		text = decodeCharacters(styling.ReplaceAllString(lineBreak.ReplaceAllString(l.label, " "), ""))
+		text = decodeCharacters(without(styling, "'<", without(lineBreak, "<", l.label, " "), ""))
 	}
 	if text == "" || strings.ContainsAny(text, "{}|"+hidden) {
 		return ""

@@ -15,6 +15,9 @@ var (
 
 // DecimalMarkOf returns "." or "," if a number can be read in only one way.
 func DecimalMarkOf(cell string) string {
+	if !strings.ContainsAny(cell, ".,") {
+		return ""
+	}
 	number := spacing.Replace(cell)
 	switch point, comma := decimalPoint.MatchString(number), decimalComma.MatchString(number); {
 	case point == comma:
@@ -45,7 +48,7 @@ func (t *Table) DecimalMark(ctx context.Context, column int) (mark string, err e
 func PlainNumber(cell, columnMark string) (number string, ok bool) {
 	number = spacing.Replace(cell)
 	mark := DecimalMarkOf(cell)
-	if oneGroup.MatchString(number) {
+	if mark == "" && oneGroup.MatchString(number) {
 		if mark = columnMark; mark == "" {
 			return "", false
 		}
