@@ -106,7 +106,7 @@ func newNetwork(t *testing.T, nodes int, options replicas.Options) *network {
 	return n
 }
 
-func (n *network) add() *node {
+func (n *network) add() {
 	added := &node{listener: bufconn.Listen(1 << 16), core: make(chan struct{}, 1)}
 	added.server = grpc.NewServer(grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second}))
 	rpc.RegisterEncoderServer(added.server, added)
@@ -115,7 +115,6 @@ func (n *network) add() *node {
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	n.nodes = append(n.nodes, added)
-	return added
 }
 
 func (n *network) lookup(context.Context, string) (addresses []string, err error) {

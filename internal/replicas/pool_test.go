@@ -157,7 +157,7 @@ func TestACallWaitsForAFirstReplicaOnlyIfHeld(t *testing.T) {
 	for hold, want := range map[time.Duration]codes.Code{0: codes.Unavailable, 10 * time.Second: codes.Unavailable, time.Minute: codes.OK} {
 		synctest.Test(t, func(t *testing.T) {
 			n := newNetwork(t, 0, replicas.Options{Hold: hold, Hedge: true})
-			defer time.AfterFunc(30*time.Second, func() { n.add() }).Stop()
+			defer time.AfterFunc(30*time.Second, n.add).Stop()
 			began := time.Now()
 			if err := n.read(t.Context()); status.Code(err) != want || time.Since(began) > hold+200*time.Millisecond {
 				t.Errorf("holding for %v gave %v after %v", hold, err, time.Since(began))
