@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,9 @@ import (
 
 // tunnelClient checks no certificate: the API server vouches for the pod at the other end, under any name.
 var tunnelClient = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+
+// firstToken passes over blank lines and comments, as routers do.
+var firstToken = regexp.MustCompile(`(?m)^[\s\x{feff}]*([^#\s\x{feff}]\S*)`)
 
 // tunnel is a port-forward to a router of one revision.
 type tunnel struct{ revision, url, token string }
@@ -53,7 +57,10 @@ func (c *cluster) openTunnel(ctx context.Context, linker *v1.Linker, revision *v
 	if err := c.get(ctx, linker.TokenSecret(), &secret); err != nil {
 		return nil, fmt.Errorf("reading the Linker's token: %w", err)
 	}
-	token, _, _ := strings.Cut(strings.TrimSpace(string(secret.Data[v1.TokenKey])), "\n")
+	token := firstToken.FindSubmatch(secret.Data[v1.TokenKey])
+	if token == nil {
+		return nil, fmt.Errorf("the Secret %s has no token under the key %s; delete it, and the operator makes one", secret.Name, v1.TokenKey)
+	}
 
 	transport, upgrader, err := spdy.RoundTripperFor(c.config)
 	if err != nil {
@@ -77,7 +84,7 @@ func (c *cluster) openTunnel(ctx context.Context, linker *v1.Linker, revision *v
 		return nil, err
 	}
 	scheme, _, _ := strings.Cut(workload.URL(linker), ":")
-	return &tunnel{revision.Name, fmt.Sprintf("%s://127.0.0.1:%d/v1/link", scheme, ports[0].Local), strings.TrimSpace(token)}, nil
+	return &tunnel{revision.Name, fmt.Sprintf("%s://127.0.0.1:%d/v1/link", scheme, ports[0].Local), string(token[1])}, nil
 }
 
 // link returns the answer for one document, and the revision that gave it.
