@@ -3,7 +3,7 @@
 package faiss
 
 /*
-#cgo CXXFLAGS: -std=c++20 -O3
+#cgo CXXFLAGS: -std=c++20 -O3 -fno-strict-aliasing -Wno-psabi
 #cgo !cuda LDFLAGS: -lfaiss_avx2 -lgomp
 #cgo cuda LDFLAGS: -lfaiss -lgomp
 #include <stdlib.h>

@@ -3,9 +3,12 @@ package faiss
 import (
 	"bytes"
 	"errors"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,8 +24,7 @@ func open(t *testing.T, data []byte) (*Index, error) {
 	return Open(path)
 }
 
-func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
-	const dim, n = 32, 2000
+func unitVectors(n, dim int) []float32 {
 	random := rand.New(rand.NewPCG(1, 1))
 	vectors := make([]float32, dim*n)
 	for i := range vectors {
@@ -31,6 +33,46 @@ func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
 	for i := range n {
 		linalg.Normalize(linalg.Row(vectors, dim, i))
 	}
+	return vectors
+}
+
+func TestAScanScoresEveryRowOnceAndCutsAnywhere(t *testing.T) {
+	const n = 700
+	for _, dim := range []int{8, 30, 300, 768} { // Codes that fill whole registers, and ones that do not.
+		vectors := unitVectors(n, dim)
+		index, err := New(dim, fmt.Sprintf("IVF5,PQ%dx4fs", dim/2))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer index.Close()
+		index.SetProbes(9)
+		if err := errors.Join(index.Train(vectors), index.Add(vectors)); err != nil {
+			t.Fatal(err)
+		}
+		query := vectors[:dim]
+		all, rows, err := index.Search(query, n+1)
+		if err != nil || rows[n] != -1 || len(slices.Compact(slices.Sorted(slices.Values(rows)))) != n+1 {
+			t.Fatalf("%d dimensions: error %v, or rows are missing", dim, err)
+		}
+		var squares float64
+		for i, row := range rows[:n] {
+			squares += math.Pow(float64(all[i]-linalg.Dot(query, linalg.Row(vectors, dim, int(row)))), 2)
+		}
+		// Products of such vectors have a variance of 1/dim, and the codes lose about a tenth of it.
+		if lost := squares / n * float64(dim); lost > 0.2 {
+			t.Errorf("%d dimensions: the scores miss %.2f of the variance", dim, lost)
+		}
+		for _, k := range []int{1, 10, 100} {
+			if best, _, err := index.Search(query, k); err != nil || !slices.Equal(best, all[:k]) {
+				t.Errorf("%d dimensions: error %v, or the best %d are %v", dim, err, k, best)
+			}
+		}
+	}
+}
+
+func TestStoredIndexFindsItsOwnVectors(t *testing.T) {
+	const dim, n = 32, 2000
+	vectors := unitVectors(n, dim)
 	for _, factory := range []string{"SQfp16", "IVF16,PQ16x4fs"} {
 		built, err := New(dim, factory)
 		if err != nil {

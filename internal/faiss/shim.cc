@@ -38,7 +38,9 @@ char *lf_add(lf_index *index, int64_t n, const float *vectors) {
 }
 
 char *lf_search(const lf_index *index, int64_t n, const float *queries, int64_t k, float *scores, int64_t *rows) {
-  return guarded([&] { unwrap(index)->search(n, queries, k, scores, rows); });
+  return guarded([&] {
+    if (!search_lists(unwrap(index), n, queries, k, scores, rows)) unwrap(index)->search(n, queries, k, scores, rows);
+  });
 }
 
 void lf_set_probes(lf_index *index, size_t probes) {

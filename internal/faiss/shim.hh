@@ -29,3 +29,6 @@ char *guarded(Work work) {
 
 // Quickens the choice of lists in a trained IVF index, and makes it independent of the batch.
 void pack_centroids(faiss::Index *index);
+
+// Does what the index's own search does, if it is of the kind that shards store, and otherwise returns false.
+bool search_lists(const faiss::Index *index, int64_t n, const float *queries, int64_t k, float *scores, int64_t *rows);
