@@ -58,6 +58,7 @@ func check(words []string) (*cobra.Command, error) {
 	default:
 		return nil, nil
 	}
+	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	command, args, err := root.Find(words[1:])
 	if err != nil {

@@ -7,11 +7,13 @@ package docs
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -23,9 +25,11 @@ var (
 	prompted   = regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*)`)
 	inline     = regexp.MustCompile("`((?:linkfleet|kubectl linkfleet|make) [\\w ./=-]+)`")
 	background = regexp.MustCompile(`(?m) &( +#.*)?$`)
-	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
-	notInSlug  = regexp.MustCompile(`[^\pL\pN _-]`)
+	// A command that would change the machine, reach another, or never end.
+	unfit     = regexp.MustCompile(`(?m)^ *(sudo|apt-get|pip|go|git|kubectl|helm) .*|--service .*|curl .*https://.*|linkfleet serve [^&\\\n]*$`)
+	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlug = regexp.MustCompile(`[^\pL\pN _-]`)
 )
 
 func read(t *testing.T, path string) string {
@@ -104,10 +108,11 @@ func bash(t *testing.T, dir, script string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	command := exec.CommandContext(ctx, "bash", "-euo", "pipefail", "-c", script)
-	command.Dir, command.WaitDelay = dir, time.Minute
+	command.Dir, command.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) } // with any server that it started
 	command.Env = append(os.Environ(), "CHECKOUT="+checkout, "PATH="+filepath.Join(checkout, "bin")+":"+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	if err != nil {
@@ -128,6 +133,16 @@ func TestLaptopCommandsRun(t *testing.T) {
 		}
 		if script.Len() == 0 {
 			return
+		}
+		if found := unfit.FindString(script.String()); found != "" {
+			t.Fatalf("an sh block has %q, which cannot run here; fence it as shell, or end a server's line with &", found)
+		}
+		if strings.Contains(script.String(), "& await") {
+			port, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "localhost:8080")
+			if err != nil {
+				t.Fatalf("the page needs port 8080: %v", err)
+			}
+			port.Close()
 		}
 		dir := t.TempDir()
 		// A build never writes into a file that exists, so the index can be shared through hard links.
