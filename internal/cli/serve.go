@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/internal/server"
 	"github.com/linkfleet/linkfleet/router/api"
 	"github.com/linkfleet/linkfleet/router/api/auth"
@@ -37,7 +38,8 @@ func serveCommand() *cobra.Command {
 		if err := p.Check(command.Context()); err != nil {
 			return err
 		}
-		s, err := public.newServer(command.Context(), *listen, api.Local(p))
+		linker := api.Local(p)
+		s, err := public.newServer(*listen, linker, linker)
 		if err != nil {
 			return err
 		}
@@ -70,18 +72,19 @@ func apiFlags(command *cobra.Command) *publicAPI {
 	return &p
 }
 
-// newServer makes a server with every face of a linker.
-func (p *publicAPI) newServer(_ context.Context, listen server.Options, linker api.Linker) (_ *server.Server, err error) {
+// newServer makes a server with every face of one linker for users, and another for calls from the fleet.
+func (p *publicAPI) newServer(listen server.Options, forUsers, forFleet api.Linker) (_ *server.Server, err error) {
 	if p.Tokens, err = p.verifiers(); err != nil {
 		return nil, err
 	}
-	faces, err := api.New(linker, p.Access)
+	faces, err := api.New(forUsers, p.Access)
 	if err != nil {
 		return nil, err
 	}
 	s := server.New(listen, api.MaxFleetMessageBytes, grpc.MaxRecvMsgSize(api.MaxMessageBytes), grpc.MaxConcurrentStreams(api.MaxRequests))
 	faces.Register(s.HTTP, s.GRPC)
-	s.Report(faces.Load)
+	fleet := api.RegisterFleet(s.Fleet, forFleet)
+	s.Report(func() load.Report { return faces.Load(fleet) })
 	return s, nil
 }
 

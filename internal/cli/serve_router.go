@@ -87,11 +87,10 @@ func (r *routerRole) serve(ctx context.Context, from *index.Index, listen server
 // listen splits only the users' requests. The fleet's are meant for this very revision.
 func (r *routerRole) listen(ctx context.Context, own api.Linker, options server.Options) error {
 	splitter := split.New(own, options.FleetTLS)
-	s, err := r.public.newServer(ctx, options, splitter)
+	s, err := r.public.newServer(options, splitter, own)
 	if err != nil {
 		return err
 	}
-	api.RegisterFleet(s.Fleet, own)
 	if r.canary != "" {
 		following, stop := context.WithCancel(context.WithoutCancel(ctx)) // The route holds while the router drains.
 		defer stop()

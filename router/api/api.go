@@ -64,17 +64,23 @@ func (a *API) Register(mux *http.ServeMux, server *grpc.Server) {
 }
 
 // RegisterFleet serves a linker to other routers. It asks for no token, so the server must require a client certificate.
-func RegisterFleet(server *grpc.Server, linker Linker) {
-	server.RegisterService(&linkerService, &API{linker: linker, queue: newQueue(MaxRequests, maxQueuedBytes)})
+// Its calls have a queue of their own, whose meter it returns.
+func RegisterFleet(server *grpc.Server, linker Linker) *load.Meter {
+	a := &API{linker: linker, queue: newQueue(MaxRequests, maxQueuedBytes)}
+	server.RegisterService(&linkerService, a)
+	return a.queue.meter
 }
 
 // Load gives CPU time as the busy time: most of a request's own time is spent waiting for workers.
-func (a *API) Load() load.Report {
+// It counts the fleet's calls too, or a batch job could not wake a Linker that has scaled to zero.
+func (a *API) Load(fleet *load.Meter) load.Report {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for other arguments.
-	report := a.queue.meter.Report()
-	report.BusySeconds = time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
-	return report
+	users, peers := a.queue.meter.Report(), fleet.Report()
+	return load.Report{
+		BusySeconds: time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(),
+		Finished:    users.Finished + peers.Finished, Running: users.Running + peers.Running,
+	}
 }
 
 func (a *API) authorize(ctx context.Context, authorization string) error {

@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/linkfleet/linkfleet/internal/indexer"
+	"github.com/linkfleet/linkfleet/internal/load"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/router"
 )
@@ -175,8 +176,28 @@ func TestEveryFaceMakesOneCallAndNamesItsRevision(t *testing.T) {
 			t.Errorf("%s: got %+v after %d calls", request.target, got, len(calls))
 		}
 	}
-	if finished := s.Load().Finished; finished != int64(len(oneOfEach)) {
-		t.Errorf("the load report counts %d requests", finished)
+}
+
+func TestTheLoadCountsUsersAndTheFleet(t *testing.T) {
+	s, server := serve(t, wholeText, Access{}), grpc.NewServer()
+	started, finish := make(chan struct{}), make(chan struct{})
+	fleet := RegisterFleet(server, linkerFunc(func(context.Context, []router.Document, router.Options) (Answer, error) {
+		close(started)
+		<-finish
+		return Answer{}, nil
+	}))
+	s.do("POST /v1/link", `{"documents":[]}`)
+	var during load.Report
+	go func() {
+		<-started
+		during = s.Load(fleet)
+		close(finish)
+	}()
+	_, err := Remote(dial(t, server)).Link(t.Context(), nil, router.Options{})
+	must(t, err)
+	<-finish
+	if after := s.Load(fleet); during.Running != 1 || during.Finished != 1 || after.Running != 0 || after.Finished != 2 {
+		t.Errorf("during the fleet's call %+v, and after it %+v", during, after)
 	}
 }
 
