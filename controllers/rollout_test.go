@@ -104,6 +104,22 @@ func TestCanaryGetsItsShareAndIsTakenOffAgain(t *testing.T) {
 	}
 }
 
+func TestAnotherIndexTakesOverThroughTheGate(t *testing.T) {
+	s := newSpace(t)
+	s.serve(noCanary)
+	s.keepReady()
+	s.create("EntityIndex", "next", `{source: {index: "s3://elsewhere"}, secretRef: {name: other}}`)
+	s.patch(&v1.Linker{}, "news", `{"indexRef":{"name":"next"}}`)
+	s.finishJob("verify", 0, `{"entities":5,"shards":1,"digest":"e"}`)
+	s.finishJob("gate", 0, passed)
+	if serving := s.settle().Status.Revisions[0]; serving.Index != "next" {
+		t.Errorf("%+v serves", serving)
+	}
+	if secret := s.deployments(v1.ComponentRouter, 1)[0].Spec.Template.Spec.Containers[0].EnvFrom[0].SecretRef.Name; secret != "other" {
+		t.Errorf("the routers read with Secret %s", secret)
+	}
+}
+
 func TestScalingDuringAnUpgradeDoesNotKeepTheOldRevision(t *testing.T) {
 	s := newSpace(t)
 	s.serve(noCanary)

@@ -59,7 +59,7 @@ type EntityIndexSpec struct {
 	// +optional
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
-	// resources of each shard pod. The default request is a quarter of a CPU
+	// resources override the requests and limits of each shard pod. The default request is a quarter of a CPU
 	// and the memory that the index's manifest states.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
@@ -126,7 +126,7 @@ type BuildSpec struct {
 	// +optional
 	OnCPU bool `json:"onCPU,omitempty"`
 
-	// resources of each build pod. The default request is one CPU and 2Gi.
+	// resources override the requests and limits of each build pod. The default request is one CPU and 2Gi.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 }

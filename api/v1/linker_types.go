@@ -56,7 +56,7 @@ type LinkerSpec struct {
 	// +optional
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
-	// resources of each encoder pod. The default request is half a CPU and the
+	// resources override the requests and limits of each encoder pod. The default request is half a CPU and the
 	// memory that the index's manifest states.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
@@ -139,7 +139,7 @@ type RouterSpec struct {
 	// +optional
 	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 
-	// resources of each router pod. The default request is a quarter of a CPU
+	// resources override the requests and limits of each router pod. The default request is a quarter of a CPU
 	// and the memory that the index's manifest states.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`

@@ -93,7 +93,6 @@ func (t *table) addFields(prefix string, object apiextensions.JSONSchemaProps) {
 func describe(name string, field apiextensions.JSONSchemaProps) string {
 	meaning := strings.Join(strings.Fields(field.Description), " ")
 	if rest, named := strings.CutPrefix(meaning, name+" "); named {
-		rest = strings.TrimPrefix(strings.TrimPrefix(rest, "is "), "are ")
 		meaning = strings.ToUpper(rest[:1]) + rest[1:]
 	}
 	if field.Default != nil && field.Type != "object" {

@@ -134,8 +134,8 @@ spec:
                     minimum: 1
                     type: integer
                   resources:
-                    description: resources of each build pod. The default request
-                      is one CPU and 2Gi.
+                    description: resources override the requests and limits of each
+                      build pod. The default request is one CPU and 2Gi.
                     properties:
                       limits:
                         description: limits caps each pod. A CPU limit also sets its
@@ -261,7 +261,7 @@ spec:
                 type: integer
               resources:
                 description: |-
-                  resources of each shard pod. The default request is a quarter of a CPU
+                  resources override the requests and limits of each shard pod. The default request is a quarter of a CPU
                   and the memory that the index's manifest states.
                 properties:
                   limits:

@@ -227,7 +227,7 @@ spec:
                 type: integer
               resources:
                 description: |-
-                  resources of each encoder pod. The default request is half a CPU and the
+                  resources override the requests and limits of each encoder pod. The default request is half a CPU and the
                   memory that the index's manifest states.
                 properties:
                   limits:
@@ -466,7 +466,7 @@ spec:
                     type: integer
                   resources:
                     description: |-
-                      resources of each router pod. The default request is a quarter of a CPU
+                      resources override the requests and limits of each router pod. The default request is a quarter of a CPU
                       and the memory that the index's manifest states.
                     properties:
                       limits:
