@@ -33,14 +33,15 @@ func readParquet(name string, r io.Reader, layout Layout, visit func(*Table) err
 	}
 	t := &Table{Name: name}
 	var fields []parquet.Field
+	var rows int64
 	var reader *parquet.GenericReader[any]
 	wanted := parquet.Group{}
 	if err := decoding(name, "Parquet", func() error {
 		file, err := parquet.OpenFile(copied, size, parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true), parquet.ReadBufferSize(64<<10))
 		if err != nil {
-			return fmt.Errorf("open: %w", err)
+			return fmt.Errorf("opening it: %w", err)
 		}
-		fields = file.Schema().Fields()
+		fields, rows = file.Schema().Fields(), file.NumRows()
 		for _, field := range fields {
 			t.Header, t.Nested = append(t.Header, field.Name()), append(t.Nested, !field.Leaf() || field.Repeated())
 			if layout.Ignores == nil || !layout.Ignores(field.Name()) {
@@ -61,7 +62,7 @@ func readParquet(name string, r io.Reader, layout Layout, visit func(*Table) err
 	line := 0
 	t.next = func() (Row, error) {
 		if len(batch) == 0 {
-			if err := decoding(name, "Parquet", func() (err error) { batch, err = readBatch(reader); return err }); err != nil {
+			if err := decoding(name, "Parquet", func() (err error) { batch, err = readBatch(reader, rows-int64(line)); return err }); err != nil {
 				return Row{}, err
 			}
 		}
@@ -78,14 +79,14 @@ func readParquet(name string, r io.Reader, layout Layout, visit func(*Table) err
 	return visit(t)
 }
 
-func readBatch(reader *parquet.GenericReader[any]) ([]any, error) {
+func readBatch(reader *parquet.GenericReader[any], left int64) ([]any, error) {
 	batch := make([]any, 256)
 	n, err := reader.Read(batch)
 	switch {
 	case n > 0 && errors.Is(err, io.EOF):
 		err = nil
-	case n == 0 && err == nil:
-		err = io.ErrNoProgress
+	case n == 0 && (err == nil || left > 0 && errors.Is(err, io.EOF)):
+		err = fmt.Errorf("%d rows are missing", left)
 	}
 	return batch[:n], err
 }

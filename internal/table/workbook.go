@@ -1,6 +1,7 @@
 package table
 
 import (
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -70,10 +71,38 @@ func openWorkbook(name string, r io.Reader) (book *excelize.File, err error) {
 		return nil, fault.Input("%s is larger than %d MiB; save it as CSV, which may be of any size", name, maxWorkbook>>20)
 	}
 	err = decoding(name, "an Excel workbook", func() (err error) {
-		book, err = excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxWorkbook})
-		return err
+		if err = checkArchive(content); err == nil {
+			book, err = excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxWorkbook})
+		}
+		if err != nil {
+			return fmt.Errorf("opening it: %w", err)
+		}
+		return nil
 	})
 	return book, err
+}
+
+// checkArchive tests the checksums. excelize does not, and would end a damaged sheet early in silence.
+func checkArchive(content []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return err
+	}
+	room := uint64(maxUnzipped)
+	for _, file := range archive.File {
+		if file.UncompressedSize64 > room {
+			return fmt.Errorf("unzipped, it is over the limit of %d GiB", maxUnzipped>>30)
+		}
+		room -= file.UncompressedSize64
+		member, err := file.Open()
+		if err != nil {
+			return err
+		}
+		if _, err := io.Copy(io.Discard, member); errors.Join(err, member.Close()) != nil {
+			return fmt.Errorf("%.60q fails its checksum", file.Name)
+		}
+	}
+	return nil
 }
 
 // decoding blames the file for an error of the library that decodes it, and for the panic that damage can cause there.
