@@ -3,7 +3,9 @@ package kb
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/linkfleet/linkfleet/internal/table"
 )
 
+// workbook has the same bytes on each run, so that seeded damage to it does too.
 func workbook(t testing.TB) string {
 	t.Helper()
 	book := excelize.NewFile()
@@ -30,11 +33,12 @@ func workbook(t testing.TB) string {
 		{"Old", map[string][]any{"A1": {"id", "label"}, "A2": {"e", "Edo"}}},
 	} {
 		_, err := book.NewSheet(sheet.name)
-		for cell, row := range sheet.rows {
-			failures = append(failures, err, book.SetSheetRow(sheet.name, cell, &row))
+		for _, cell := range slices.Sorted(maps.Keys(sheet.rows)) {
+			failures = append(failures, err, book.SetSheetRow(sheet.name, cell, new(sheet.rows[cell])))
 		}
 	}
-	for cell, format := range map[string]string{"B4": "000", "E4": "#,##0", "B6": "0.00E+00"} {
+	for _, styled := range [][2]string{{"B4", "000"}, {"E4", "#,##0"}, {"B6", "0.00E+00"}} {
+		cell, format := styled[0], styled[1]
 		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &format})
 		failures = append(failures, err, book.SetCellStyle("Agents", cell, cell, style))
 	}
