@@ -3,6 +3,9 @@
 PREFIX ?= $(HOME)/.local
 PACKAGE := linkfleet-linux-amd64
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+$(COMMANDS): LINK_FLAGS += -X github.com/linkfleet/linkfleet/internal/version.described=$(VERSION)
+
 .PHONY: dist/$(PACKAGE)
 dist/$(PACKAGE): bin/linkfleet bin/kubectl-linkfleet
 	rm -rf $@

@@ -2,22 +2,21 @@
 package version
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
 )
 
-// String returns the version that Go derived from the checkout's tag or commit,
-// the commit's time, and the toolchain.
+// described is the checkout's tag or commit, which make passes to the linker.
+// Go's own stamp is missing in worktrees, and wherever GOFLAGS turns it off.
+var described string
+
+// String returns the version, and the toolchain that built it.
 func String() string {
-	version, committed := "(devel)", ""
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		version = info.Main.Version
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.time" {
-				committed = "committed " + setting.Value + ", "
-			}
-		}
+	stamped := "unknown"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		stamped = cmp.Or(info.Main.Version, stamped)
 	}
-	return fmt.Sprintf("%s (%s%s, %s/%s)", version, committed, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s (%s, %s/%s)", cmp.Or(described, stamped), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

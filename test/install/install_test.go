@@ -38,7 +38,7 @@ func checkWorks(t *testing.T, prefix string) {
 	// The model comes from this user's cache, so that it is downloaded once.
 	run(t, home, filepath.Join(prefix, "bin", "linkfleet"), "model", "export", "--model", "small", "--out", "model")
 	script := exec.CommandContext(t.Context(), "/bin/sh", "-euc", `
-		linkfleet --version
+		case $(linkfleet --version) in *devel* | *unknown*) echo "no version"; exit 1 ;; esac
 		kubectl-linkfleet --help
 		linkfleet index build --kb "$0/share/linkfleet/examples/kb" --model ./model --out index
 		echo "We love Lisbon." | LD_DEBUG=libs LD_DEBUG_OUTPUT=loader linkfleet link --index index`, prefix)
