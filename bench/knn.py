@@ -6,14 +6,14 @@ Each kind of index gets its quickest setting that reaches the recall. The last l
 import argparse
 import json
 import time
-from typing import Any
+from typing import Any, TypeAlias
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-Vectors = NDArray[np.float32]
+Vectors: TypeAlias = NDArray[np.float32]
 STEPS = (8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 
 
