@@ -16,7 +16,6 @@ import (
 	"github.com/linkfleet/linkfleet/internal/faiss"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/linalg"
-	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
 	"github.com/linkfleet/linkfleet/worker"
 	"github.com/linkfleet/linkfleet/worker/encoder"
@@ -39,7 +38,7 @@ type search struct {
 
 // knn races a shard's index against faiss-cpu's, on one core: mentions of the documents against the labels of the KB.
 func (b *bench) knn(ctx context.Context) ([]chart, error) {
-	w, err := b.workload(b.presetIndex(ctx, model.Default))
+	w, err := b.workload(b.shardedIndex(ctx, 4))
 	if err != nil {
 		return nil, err
 	}

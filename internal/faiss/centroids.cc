@@ -10,6 +10,10 @@
 
 namespace {
 
+[[gnu::target("avx2")]] void lift(float *__restrict maxima, const float *values, size_t count) {
+  for (size_t i = 0; i < count; i++) maxima[i] = values[i] > maxima[i] ? values[i] : maxima[i];
+}
+
 // PackedCentroids is stored as the flat index that it extends. That one calls
 // BLAS, which copies all the centroids for each search and rounds by batch size.
 class PackedCentroids : public faiss::IndexFlatIP {
@@ -41,17 +45,18 @@ class PackedCentroids : public faiss::IndexFlatIP {
   // select puts the best k lists first in hits, in order, and says how many it found.
   size_t select(const float *products, size_t k, std::vector<Hit> &hits) const {
     // The k-th best of the maxima of some groups is a floor that few others reach.
-    const size_t count = ntotal, groups = std::min(count, std::max<size_t>(2 * k, 32));
+    const size_t count = ntotal, groups = std::min(count, std::max<size_t>(2 * k, 128));
     std::vector<float> maxima(groups, std::numeric_limits<float>::lowest());
-    for (size_t first = 0; first + groups <= count; first += groups) {
-      for (size_t g = 0; g < groups; g++) maxima[g] = products[first + g] > maxima[g] ? products[first + g] : maxima[g];
-    }
-    std::nth_element(maxima.begin(), maxima.end() - k, maxima.end());
-    const float floor = maxima[groups - k];
+    for (size_t first = 0; first < count; first += groups) lift(maxima.data(), products + first, std::min(groups, count - first));
+    std::vector<float> ordered = maxima;
+    std::nth_element(ordered.begin(), ordered.end() - k, ordered.end());
+    const float floor = ordered[groups - k];
     size_t found = 0;
-    for (size_t list = 0; list < count; list++) {
-      hits[found] = {products[list], static_cast<int32_t>(list)};
-      found += products[list] >= floor;
+    for (size_t g = 0; g < groups; g++) {
+      for (size_t list = g; maxima[g] >= floor && list < count; list += groups) {
+        hits[found] = {products[list], static_cast<int32_t>(list)};
+        found += products[list] >= floor;
+      }
     }
     std::sort(hits.begin(), hits.begin() + found, [](Hit a, Hit b) { return a.score > b.score || (a.score == b.score && a.list < b.list); });
     return std::min(found, k);
