@@ -87,6 +87,15 @@ func (t *text) row() (Row, error) {
 	} else if err != nil {
 		return row, err
 	}
+	// Space is trimmed only for the sake of a quote after it. Elsewhere it counts in a document's offsets.
+	if !bytes.Contains(t.raw, []byte(` "`)) && bytes.Contains(t.raw, []byte{byte(t.Separator), ' '}) {
+		t.scratch.Reset(bytes.NewReader(t.raw))
+		verbatim := newCSV(t.scratch, t.Separator, true)
+		verbatim.TrimLeadingSpace = false
+		if cells, err := verbatim.Read(); err == nil && len(cells) == len(row.Cells) {
+			row.Cells = cells
+		}
+	}
 	// A quote inside a cell, as in 5" disk, is harmless. One that opens a cell
 	// and does not close it takes in the cells and rows that follow.
 	_, err = t.split(t.raw, t.Separator, false)
