@@ -6,7 +6,6 @@ import (
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/rollout"
-	"github.com/linkfleet/linkfleet/controllers/workload"
 )
 
 // planReplicas allots replicas to the revisions in use, and says what GPUs the target lacks, if it gets none.
@@ -28,7 +27,7 @@ func (s indexState) planReplicas(status *v1.EntityIndexStatus, target *v1.IndexR
 		}
 		inUse, sets = append(inUse, revision), append(sets, set)
 	}
-	counts, shortfalls := s.gpus.allot(workload.OfIndex(s.index), sets, max(want, 1), s.index.Spec.AllowDowntime, p)
+	counts, shortfalls := s.gpus.allot(s.children, sets, max(want, 1), s.index.Spec.AllowDowntime, p)
 	for i, revision := range inUse {
 		revision.Replicas, revision.ReadyReplicas = counts[i], min(revision.ReadyReplicas, counts[i])
 		if revision == target {

@@ -121,7 +121,7 @@ func (s linkerState) planEncoders(status *v1.LinkerStatus, p *plan) map[string]s
 			downtime = downtime || revision.Role == v1.RoleStarting && encoder.Downtime
 		}
 	}
-	counts, shortfalls := s.gpus.allot(workload.OfLinker(s.linker), sets, s.wantedEncoders(), downtime, p)
+	counts, shortfalls := s.gpus.allot(s.children, sets, s.wantedEncoders(), downtime, p)
 	byRevision := map[string]string{}
 	for i := range status.Revisions {
 		revision := &status.Revisions[i]

@@ -72,13 +72,15 @@ func (s linkerState) planStep(status *v1.LinkerStatus, revision *v1.LinkerRevisi
 		facts.Broken = fleet.broken()
 	}
 	switch {
-	case !facts.Ready:
+	case !facts.Ready && (before.TrafficPercent == 0 || fleet.complete.reason != v1.ReasonWaitingForIndex):
 		p.ready = fleet.complete
 	case before.Phase == v1.PhaseCanary && spec.Paused:
 		p.ready = waiting(v1.ReasonPaused, "revision %s is held at %d%% of the traffic; unset rollout.paused to go on", revision.Name, before.TrafficPercent)
 	case before.TrafficPercent > 0:
 		p.ready = waiting(v1.ReasonCanary, "revision %s has %d%% of the traffic", revision.Name, before.TrafficPercent)
-		if !s.heard && before.WatchedSince != nil && s.children.at.Sub(before.WatchedSince.Time) > recheckInterval {
+		if !facts.Ready {
+			p.ready.message += ", and waits: " + fleet.complete.message
+		} else if !s.heard && before.WatchedSince != nil && s.children.at.Sub(before.WatchedSince.Time) > recheckInterval {
 			p.ready.message += fmt.Sprintf(", but a router does not report on it; the operator must reach port %d of each", workload.AdminPort)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -47,6 +48,7 @@ func keyOf(object workload.Object) objectKey { return objectKey{*object.GetKind(
 
 // children is what exists for one EntityIndex or Linker.
 type children struct {
+	owner   workload.Owner
 	at      time.Time
 	objects map[objectKey]client.Object
 	// pods are listed under their Deployment's or Job's name, newest first.
@@ -54,7 +56,7 @@ type children struct {
 }
 
 func (r reconciler) observeChildren(ctx context.Context, owner workload.Owner) (children, error) {
-	found := children{at: time.Now(), objects: map[objectKey]client.Object{}, pods: map[string][]*corev1.Pod{}}
+	found := children{owner: owner, at: time.Now(), objects: map[objectKey]client.Object{}, pods: map[string][]*corev1.Pod{}}
 	labelled := []client.ListOption{client.InNamespace(owner.GetNamespace()), client.MatchingLabels{owner.Label: owner.GetName()}}
 
 	for kind, version := range r.kinds {
@@ -96,6 +98,19 @@ func (c children) deployment(name string) *appsv1.Deployment {
 func (c children) job(name string) *batchv1.Job {
 	job, _ := c.objects[objectKey{kindJob, name}].(*batchv1.Job)
 	return job
+}
+
+// couldHaveRun reports whether a namespace/name is one that a Deployment among them gives its pods.
+func (c children) couldHaveRun(pod string) bool {
+	// Kubernetes cuts the stem of a generated name at this length.
+	const stem = 58
+	name, inNamespace := strings.CutPrefix(pod, c.owner.GetNamespace()+"/")
+	for key := range c.objects {
+		if prefix := key.name + "-"; inNamespace && key.kind == kindDeployment && strings.HasPrefix(name, prefix[:min(len(prefix), stem)]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c children) hasLivePods(name string) bool { return slices.ContainsFunc(c.pods[name], isLive) }

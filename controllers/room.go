@@ -20,14 +20,14 @@ type replicaSet struct {
 
 // allot shares the devices that an owner has or could get among its revisions.
 // It gives each a number of sets, and for each that must wait, what it lacks.
-func (g gpus) allot(owner workload.Owner, sets []replicaSet, want int32, downtime bool, p *plan) (counts []int32, shortfalls map[int]string) {
+func (g gpus) allot(c children, sets []replicaSet, want int32, downtime bool, p *plan) (counts []int32, shortfalls map[int]string) {
 	if len(sets) == 1 && sets[0].Role == rollout.Serving {
 		return []int32{want}, nil // The usual case needs no look at the cluster.
 	}
 	if len(sets) > 0 && len(g.nodes) > 0 {
 		p.recheckWithin(recheckInterval)
 	}
-	room := g.roomFor(owner)
+	room := g.roomFor(c)
 	fleet := rollout.Fleet{Want: want, Downtime: downtime, Short: func(counts []int32) int {
 		_, short := room.leftBy(sets, counts)
 		return short
@@ -58,9 +58,9 @@ type room map[bool][]placement.Pool
 // roomFor counts the devices of an owner's own pods, and those that are or are
 // about to be free and that no other pod waits for. The placer still keeps a
 // pod off a device until the one before it has really gone.
-func (g gpus) roomFor(owner workload.Owner) room {
+func (g gpus) roomFor(c children) room {
 	own := func(pod *corev1.Pod) bool {
-		return pod.Namespace == owner.GetNamespace() && pod.Labels[owner.Label] == owner.GetName()
+		return pod.Namespace == c.owner.GetNamespace() && pod.Labels[c.owner.Label] == c.owner.GetName()
 	}
 	g = g.without(func(pod *corev1.Pod) bool { return !own(pod) && pod.DeletionTimestamp != nil })
 	var waiting []placement.Worker
@@ -77,7 +77,9 @@ func (g gpus) roomFor(owner workload.Owner) room {
 		}
 	}
 
-	g = g.without(own)
+	// An agent goes on naming a pod for a few seconds after it has gone. Taken
+	// for a stranger's, its card would seem lost in the middle of each swap.
+	g = g.without(own).freeing(c.couldHaveRun)
 	r := room{false: g.pools()}
 	for i := range r[false] {
 		pool := &r[false][i]

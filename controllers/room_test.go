@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/placement"
@@ -38,8 +39,30 @@ func threeCards(described ...string) gpus {
 	return newGPUs(time.Now(), []corev1.Node{node}, nil, pods)
 }
 
+var (
+	anyGPU = workload.NewGPU(&v1.GPU{}, 1)
+	ofKB   = children{
+		owner:   workload.OfIndex(&v1.EntityIndex{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "kb"}}),
+		objects: map[objectKey]client.Object{{kindDeployment, "kb-1-shard-0"}: nil},
+	}
+)
+
+func TestSwapGoesOnWhileTheAgentStillNamesThePodThatHasGone(t *testing.T) {
+	for holder, want := range map[string][]int32{"ns/kb-1-shard-0-5c647-54xtg": {1, 1}, "ns/kb-trainer": {2, 0}} {
+		g := threeCards("kb 1 runs", "kb 2 waits")
+		g.nodes[0].Report = &v1.GPUNodeStatus{Cards: []v1.Card{
+			{Device: v1.Device{MemoryBytes: new(int64(9)), Pod: "ns/0"}}, {Device: v1.Device{MemoryBytes: new(int64(9)), Pod: holder}},
+		}}
+		got, _ := g.allot(ofKB, []replicaSet{
+			{rollout.Member{Role: rollout.Serving, Share: 100, Have: 1, Ready: 1}, anyGPU, 1}, {rollout.Member{Role: rollout.Arriving, Have: 1}, anyGPU, 1},
+		}, 2, false, &plan{})
+		if !slices.Equal(got, want) {
+			t.Errorf("with the second card held by %s: got %v, want %v", holder, got, want)
+		}
+	}
+}
+
 func TestStrategyFollowsTheFreeGPUs(t *testing.T) {
-	owner, gpu := workload.OfIndex(&v1.EntityIndex{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "kb"}}), workload.NewGPU(&v1.GPU{}, 1)
 	for name, test := range map[string]struct {
 		replicas int32
 		downtime bool
@@ -56,9 +79,9 @@ func TestStrategyFollowsTheFreeGPUs(t *testing.T) {
 		"downtime by consent":             {1, true, []string{"x 1 runs", "x 1 runs"}, []int32{0, 1}, ""},
 	} {
 		g := threeCards(append(slices.Repeat([]string{"kb 1 runs"}, int(test.replicas)), test.others...)...)
-		got, lacks := g.allot(owner, []replicaSet{
-			{rollout.Member{Role: rollout.Serving, Share: 100, Have: test.replicas, Ready: test.replicas}, gpu, 1},
-			{rollout.Member{Role: rollout.Arriving}, gpu, 1},
+		got, lacks := g.allot(ofKB, []replicaSet{
+			{rollout.Member{Role: rollout.Serving, Share: 100, Have: test.replicas, Ready: test.replicas}, anyGPU, 1},
+			{rollout.Member{Role: rollout.Arriving}, anyGPU, 1},
 		}, test.replicas, test.downtime, &plan{})
 		if !slices.Equal(got, test.want) || !strings.Contains(lacks[1], test.lacks) || (lacks[1] == "") != (test.lacks == "") {
 			t.Errorf("%s: got %v and %q, want %v and %q", name, got, lacks[1], test.want, test.lacks)
