@@ -29,7 +29,7 @@ const (
 	AnnotationUnplaced = "linkfleet.dev/unplaced"
 )
 
-// AnnotationCanary, on a router's pod, says which share of its requests it passes to which other routers.
+// AnnotationCanary tells a router's pod which share of its requests to pass to which other routers.
 const AnnotationCanary = "linkfleet.dev/canary"
 
 // FinalizerInUse keeps a deleted EntityIndex for as long as a Linker pins it.

@@ -25,18 +25,19 @@ const (
 
 // dozen is twelve entities that the example KB lacks.
 func dozen() string {
-	lines := `{"id":"quillon","label":"Quillon Robotics","description":"a drone maker in Tartu"}` + "\n"
+	var lines strings.Builder
+	lines.WriteString(`{"id":"quillon","label":"Quillon Robotics","description":"a drone maker in Tartu"}` + "\n")
 	for i := range 11 {
-		lines += fmt.Sprintf(`{"id":"zorvath-%d","label":"%d Zorvath Cup","description":"a football tournament"}`+"\n", i, 2026+i)
+		fmt.Fprintf(&lines, `{"id":"zorvath-%d","label":"%d Zorvath Cup","description":"a football tournament"}`+"\n", i, 2026+i)
 	}
-	return lines
+	return lines.String()
 }
 
 // buildNewer builds the example KB with a dozen entities more, at a location that it returns.
-func (tm team) buildNewer(flags ...string) string {
+func (tm team) buildNewer() string {
 	tm.Helper()
 	tm.upload("dozen.jsonl", dozen())
-	return tm.build("newer", append(flags, "--kb", root+"/examples/kb", "--kb", tm.folder+"/dozen.jsonl")...)
+	return tm.build("newer", "--kb", root+"/examples/kb", "--kb", tm.folder+"/dozen.jsonl")
 }
 
 func (tm team) moveTo(location string) {
