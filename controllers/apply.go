@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,12 +43,7 @@ func (r reconciler) sync(ctx context.Context, owner workload.Owner, existing chi
 	for _, object := range slices.Concat(p.apply, p.shrink) {
 		key := keyOf(object)
 		wanted[key] = true
-		if existing.objects[key] == nil {
-			if err := r.checkNameIsFree(ctx, owner, key); err != nil {
-				return fmt.Errorf("create %s %s: %w", key.kind, key.name, err)
-			}
-		}
-		if err := r.client.Apply(ctx, object, client.FieldOwner(v1.ManagedBy), client.ForceOwnership); err != nil {
+		if err := r.applyOne(ctx, owner, existing.objects[key], object); err != nil {
 			return fmt.Errorf("apply %s %s: %w", key.kind, key.name, err)
 		}
 	}
@@ -63,6 +59,30 @@ func (r reconciler) sync(ctx context.Context, owner workload.Owner, existing chi
 		}
 	}
 	return nil
+}
+
+// applyOne sends nothing if neither the object nor what is wanted of it has changed.
+// Each event of any pod starts a pass, and an index has three objects for each shard.
+func (r reconciler) applyOne(ctx context.Context, owner workload.Owner, existing client.Object, object workload.Object) error {
+	apply := func() error {
+		return r.client.Apply(ctx, object, client.FieldOwner(v1.ManagedBy), client.ForceOwnership)
+	}
+	if existing == nil {
+		if err := r.checkNameIsFree(ctx, owner, keyOf(object)); err != nil {
+			return err
+		}
+		return apply()
+	}
+	state := existing.GetResourceVersion() + " " + workload.Hash(object)
+	if last, _ := r.applied.Get(existing.GetUID()); last == state {
+		return nil
+	}
+	r.applied.Delete(existing.GetUID()) // A call that fails may still have taken effect.
+	err := apply()
+	if err == nil {
+		r.applied.Set(existing.GetUID(), state, time.Hour)
+	}
+	return err
 }
 
 // checkNameIsFree keeps a forced apply from taking over someone else's object,

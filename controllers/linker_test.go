@@ -97,6 +97,14 @@ func TestScaleChangesTheEncoders(t *testing.T) {
 	s.awaitReady(linker, "news", v1.ReasonPodsNotReady, "encoder: 1 of 4 pods ready")
 }
 
+func TestEditOfAChildIsUndone(t *testing.T) {
+	s := newSpace(t)
+	s.serve(noCanary)
+	routers := s.deployments(v1.ComponentRouter, 1)[0]
+	s.patch(&corev1.Service{}, "news", `{"selector":{"linkfleet.dev/workload":"other"}}`)
+	s.awaitTraffic(routers)
+}
+
 func TestSomeoneElsesServiceIsNotTakenOver(t *testing.T) {
 	s := newSpace(t)
 	s.check(create(t.Context(), s.name, `{apiVersion: v1, kind: Service, metadata: {name: news}, spec: {selector: {app: theirs}, ports: [{port: 80}]}}`))

@@ -26,6 +26,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -66,6 +67,8 @@ type reconciler struct {
 	image    workload.Image
 	// kinds are the childKinds that this cluster has.
 	kinds map[string]schema.GroupVersion
+	// applied has, for each child's UID, its version and what was last applied to that.
+	applied *utilcache.Expiring
 }
 
 // NewScheme returns the kinds that the controllers read and write.
@@ -99,7 +102,7 @@ func NewManager(config *rest.Config, options ctrl.Options, image workload.Image)
 		return nil, fmt.Errorf("connect to the cluster (are the CRDs installed?): %w", err)
 	}
 
-	shared := reconciler{manager.GetClient(), manager.GetAPIReader(), manager.GetEventRecorder(v1.ManagedBy), image, maps.Clone(childKinds)}
+	shared := reconciler{manager.GetClient(), manager.GetAPIReader(), manager.GetEventRecorder(v1.ManagedBy), image, maps.Clone(childKinds), utilcache.NewExpiring()}
 	if _, err := manager.GetRESTMapper().RESTMapping(schema.GroupKind{Group: resourcev1.GroupName, Kind: kindClaimTemplate}, "v1"); err == nil {
 		shared.kinds[kindClaimTemplate] = resourcev1.SchemeGroupVersion
 	} else if !meta.IsNoMatchError(err) {

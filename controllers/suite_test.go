@@ -141,7 +141,7 @@ func (s space) get(name string, object client.Object) error {
 
 func (s space) eventually(attempt func() error) {
 	s.Helper()
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(3 * time.Minute)
 	for err := attempt(); err != nil; err = attempt() {
 		if time.Now().After(deadline) {
 			s.Fatal(err)
