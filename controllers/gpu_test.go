@@ -15,11 +15,12 @@ import (
 
 func TestOversizedShardIsRefusedWhileTheOldRevisionServes(t *testing.T) {
 	s := newSpace(t)
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "gpu-node", Labels: map[string]string{
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{
 		corev1.LabelHostname: "gpu-host", "nvidia.com/gpu.product": "NVIDIA-A100-SXM4-40GB", "nvidia.com/gpu.memory": "40000",
 	}}}
 	node.Status.Allocatable = corev1.ResourceList{"nvidia.com/gpu": resource.MustParse("2")}
 	s.check(admin.Create(t.Context(), node))
+	defer func() { s.check(admin.Delete(t.Context(), node)) }()
 	node.Spec.Taints = nil // The API server has marked it as not ready.
 	s.check(admin.Update(t.Context(), node))
 
