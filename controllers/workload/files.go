@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/internal/fleettls"
 )
 
 // filesRoot holds Secrets and annotations as files, which the kubelet keeps current with no restart.
@@ -31,7 +31,7 @@ func (p *Process) MountAnnotation(volume, annotation string) string {
 
 // JoinFleet gives the process the certificates by which the pods of its namespace know each other.
 func (p *Process) JoinFleet() {
-	p.Flag("--fleet-tls", p.MountSecret("fleet-tls", v1.FleetSecret, corev1.TLSCertKey, corev1.TLSPrivateKeyKey, "ca.crt"))
+	p.Flag("--fleet-tls", p.MountSecret("fleet-tls", v1.FleetSecret, fleettls.CertFile, fleettls.KeyFile, fleettls.TrustFile))
 }
 
 func (p *Process) mount(volume *corev1ac.VolumeApplyConfiguration) string {

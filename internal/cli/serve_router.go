@@ -33,11 +33,12 @@ type routerRole struct {
 
 func serveRouterCommand() *cobra.Command {
 	r := &routerRole{}
-	command := role(&cobra.Command{
+	command := &cobra.Command{
 		Use:     "router --index DIR --encoder TARGET --shard TARGET...",
 		Short:   "Serve the API from encoders and shards in other processes",
 		Example: "  linkfleet serve router --index index --encoder 127.0.0.1:9091 --shard 127.0.0.1:9092",
-	}, &r.pipeline.index, r.serve)
+	}
+	role(routerListenFlags(command), command, &r.pipeline.index, r.serve)
 	r.public = apiFlags(command)
 	r.pipeline.registerRouter(command)
 	r.pipeline.registerThreshold(command)
@@ -52,6 +53,9 @@ func serveRouterCommand() *cobra.Command {
 }
 
 func (r *routerRole) serve(ctx context.Context, from *index.Index, listen server.Options) (err error) {
+	if err := from.CheckMemory(ctx, index.Roles{Router: true}); err != nil {
+		return err
+	}
 	var workers router.Workers
 	for i, target := range append([]string{r.encoder}, r.shards...) {
 		remote, err := worker.Dial(target, r.hold, listen.FleetTLS)

@@ -14,17 +14,8 @@ import (
 	"github.com/linkfleet/linkfleet/worker/shard"
 )
 
-// role makes a command that serves the API from one part of an index.
-func role(command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
-	return roleOn(routerListenFlags(command), command, location, func(ctx context.Context, from *index.Index, listen server.Options) error {
-		if err := from.CheckMemory(ctx, index.Roles{Router: true}); err != nil {
-			return err
-		}
-		return serve(ctx, from, listen)
-	})
-}
-
-func roleOn(listen *server.Options, command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
+// role makes a command that serves one part of an index.
+func role(listen *server.Options, command *cobra.Command, location *string, serve func(context.Context, *index.Index, server.Options) error) *cobra.Command {
 	command.Args = cobra.NoArgs
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		from, err := index.Open(command.Context(), *location)
@@ -46,7 +37,7 @@ type leaves struct {
 
 func (l *leaves) command(command *cobra.Command) *cobra.Command {
 	gpuFlag(command, &l.gpu)
-	return indexFlag(roleOn(workerListenFlags(command), command, &l.index, l.serve), &l.index)
+	return indexFlag(role(workerListenFlags(command), command, &l.index, l.serve), &l.index)
 }
 
 func (l *leaves) serve(ctx context.Context, from *index.Index, listen server.Options) error {
