@@ -129,3 +129,32 @@ func TestExceptionsBecomeErrors(t *testing.T) {
 		t.Errorf("error = %v, want FAISS's own text", err)
 	}
 }
+
+func TestVectorsAreFoundAmongTooManyListsToCompareWithAll(t *testing.T) {
+	const dim, lists, n = 16, 2304, 40 * 2304
+	spread := unitVectors(n, dim)
+	for name, vectors := range map[string][]float32{"spread": spread, "all alike": slices.Repeat(spread[:dim], n)} {
+		index, err := New(dim, fmt.Sprintf("IVF%d,PQ%dx4fs", lists, dim/2))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer index.Close()
+		const added = 1500
+		var empty, stored bytes.Buffer
+		index.SetProbes(2)
+		if err := errors.Join(index.Train(vectors), index.Write(&empty), index.Add(vectors[:added*dim]), index.Write(&stored)); err != nil {
+			t.Fatal(err)
+		}
+		requireCodesRebuild(t, index, empty.Bytes(), vectors[:added*dim], stored.Bytes())
+		_, rows, err := index.Search(vectors[:added*dim], added)
+		found := 0
+		for i := range added {
+			if slices.Contains(linalg.Row(rows, added, i), int64(i)) {
+				found++
+			}
+		}
+		if err != nil || found < added*99/100 {
+			t.Errorf("%s: error %v; %d of %d vectors are in one of their two nearest lists", name, err, found, added)
+		}
+	}
+}

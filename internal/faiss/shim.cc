@@ -8,13 +8,16 @@
 #include <cstdlib>
 
 char *lf_new(int dim, const char *factory, lf_index **out) {
-  return guarded([&] { *out = wrap(faiss::index_factory(dim, factory, faiss::METRIC_INNER_PRODUCT)); });
+  return guarded([&] {
+    *out = wrap(faiss::index_factory(dim, factory, faiss::METRIC_INNER_PRODUCT));
+    replace_quantizer(unwrap(*out));
+  });
 }
 
 char *lf_read(const char *path, lf_index **out) {
   return guarded([&] {
     *out = wrap(faiss::read_index(path));
-    pack_centroids(unwrap(*out));
+    replace_quantizer(unwrap(*out));
   });
 }
 

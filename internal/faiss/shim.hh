@@ -27,8 +27,8 @@ char *guarded(Work work) {
   }
 }
 
-// Quickens the choice of lists in a trained IVF index, and makes it independent of the batch.
-void pack_centroids(faiss::Index *index);
+// Quickens the choice of lists in an IVF index, and makes it independent of the batch and the CPU.
+void replace_quantizer(faiss::Index *index);
 
 // Does what the index's own search does, if it is of the kind that shards store, and otherwise returns false.
 bool search_lists(const faiss::Index *index, int64_t n, const float *queries, int64_t k, float *scores, int64_t *rows);
