@@ -79,7 +79,7 @@ func (c credentials) rotate(ctx context.Context, key client.ObjectKey, owners []
 		}
 	}
 	var err error
-	switch next.Data, _, err = fleettls.Rotate(next.Data, time.Now()); {
+	switch next.Data, err = fleettls.Rotate(next.Data, time.Now()); {
 	case err != nil:
 		return fmt.Errorf("issue the certificates of Secret %s: %w", key.Name, err)
 	case secret.UID == "":

@@ -22,16 +22,16 @@ import (
 
 type secret = map[string][]byte
 
-func rotate(t *testing.T, data secret, now time.Time) (secret, time.Time) {
+func rotate(t *testing.T, data secret, now time.Time) secret {
 	t.Helper()
-	updated, next, err := fleettls.Rotate(data, now)
-	if err != nil || !next.After(now) {
-		t.Fatalf("at %v: next at %v, %v", now, next, err)
+	updated, err := fleettls.Rotate(data, now)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if again, _, _ := fleettls.Rotate(updated, now); !maps.EqualFunc(again, updated, bytes.Equal) {
+	if again, _ := fleettls.Rotate(updated, now); !maps.EqualFunc(again, updated, bytes.Equal) {
 		t.Fatal("a second pass changed the Secret again")
 	}
-	return updated, next
+	return updated
 }
 
 func load(t *testing.T, dir string) credentials.TransportCredentials {
@@ -78,13 +78,14 @@ func talk(t *testing.T, a, b credentials.TransportCredentials) bool {
 }
 
 func TestPodsOneRotationApartTalkAndNoOthersDo(t *testing.T) {
-	first, due := rotate(t, nil, time.Now().Add(-5*fleettls.Period))
-	if early, _ := rotate(t, first, due.Add(-time.Second)); !maps.EqualFunc(early, first, bytes.Equal) {
+	due := time.Now().Add(-4 * fleettls.Period)
+	first := rotate(t, nil, due.Add(-fleettls.Period))
+	if early := rotate(t, first, due.Add(-time.Second)); !maps.EqualFunc(early, first, bytes.Equal) {
 		t.Error("rotated before it was due")
 	}
-	second, _ := rotate(t, first, due)
-	third, _ := rotate(t, second, time.Now()) // The operator was down for months.
-	stranger, _ := rotate(t, nil, time.Now())
+	second := rotate(t, first, due)
+	third := rotate(t, second, time.Now()) // The operator was down for months.
+	stranger := rotate(t, nil, time.Now())
 	if !talk(t, member(t, first), member(t, second)) || !talk(t, member(t, second), member(t, third)) {
 		t.Error("a rotation parts the pods that have seen it from those that have not")
 	}
@@ -99,20 +100,21 @@ func TestPodsOneRotationApartTalkAndNoOthersDo(t *testing.T) {
 }
 
 func TestADamagedSecretIsRepairedWithoutPartingTheFleet(t *testing.T) {
-	whole, due := rotate(t, nil, time.Now().Add(-fleettls.Period-time.Hour))
-	whole, _ = rotate(t, whole, due)
+	due := time.Now().Add(-time.Hour)
+	whole := rotate(t, nil, due.Add(-fleettls.Period))
+	whole = rotate(t, whole, due)
 	for _, key := range slices.Sorted(maps.Keys(whole)) {
 		for _, damage := range [][]byte{nil, whole[key][:len(whole[key])/2]} {
 			damaged := maps.Clone(whole)
 			damaged[key] = damage
-			repaired, _ := rotate(t, damaged, time.Now())
+			repaired := rotate(t, damaged, time.Now())
 			if !talk(t, member(t, repaired), member(t, repaired)) || !talk(t, member(t, repaired), member(t, whole)) {
 				t.Errorf("after %s was cut to %d bytes, pods cannot talk", key, len(damage))
 			}
 		}
 	}
-	expired, _ := rotate(t, nil, time.Now().AddDate(-3, 0, 0))
-	if renewed, _ := rotate(t, expired, time.Now()); !talk(t, member(t, renewed), member(t, renewed)) {
+	expired := rotate(t, nil, time.Now().AddDate(-3, 0, 0))
+	if renewed := rotate(t, expired, time.Now()); !talk(t, member(t, renewed), member(t, renewed)) {
 		t.Error("expired certificates were kept")
 	}
 }
@@ -120,7 +122,7 @@ func TestADamagedSecretIsRepairedWithoutPartingTheFleet(t *testing.T) {
 func TestChangedFilesAreFollowed(t *testing.T) {
 	dir := fleettlstest.New(t)
 	running := load(t, dir)
-	other, _ := rotate(t, nil, time.Now())
+	other := rotate(t, nil, time.Now())
 	before := load(t, dir)
 	fleettlstest.Write(t, dir, secret{fleettls.CertFile: other[fleettls.CertFile]})
 	if !talk(t, running, before) {

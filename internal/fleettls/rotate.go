@@ -41,9 +41,9 @@ const (
 	name = "fleet.linkfleet.internal"
 )
 
-// Rotate returns the data of a fleet's Secret, and when to call it again. The
-// result equals data if nothing is due or damaged. Nil data starts a new fleet.
-func Rotate(data map[string][]byte, now time.Time) (updated map[string][]byte, next time.Time, err error) {
+// Rotate returns the data of a fleet's Secret. The result
+// equals data if nothing is due or damaged. Nil data starts a new fleet.
+func Rotate(data map[string][]byte, now time.Time) (updated map[string][]byte, err error) {
 	previous := firstCertificate(data[previousCert])
 	current, coming := parsePair(data[CertFile], data[KeyFile], now), parsePair(data[nextCert], data[nextKey], now)
 	if current == nil || coming != nil && !now.Before(coming.due()) {
@@ -54,12 +54,12 @@ func Rotate(data map[string][]byte, now time.Time) (updated map[string][]byte, n
 	}
 	if current == nil {
 		if current, err = issue(now); err != nil {
-			return nil, next, err
+			return nil, err
 		}
 	}
 	if coming == nil {
 		if coming, err = issue(now); err != nil {
-			return nil, next, err
+			return nil, err
 		}
 	}
 	updated = map[string][]byte{
@@ -69,7 +69,7 @@ func Rotate(data map[string][]byte, now time.Time) (updated map[string][]byte, n
 	if previous != nil {
 		updated[previousCert] = previous
 	}
-	return updated, coming.due(), nil
+	return updated, nil
 }
 
 // pair is a certificate and its key, as PEM.

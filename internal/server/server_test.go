@@ -159,7 +159,7 @@ func TestPublicTLSFollowsRenewalsAndAdminStaysApart(t *testing.T) {
 		if err := check(t, connect(t, running.GRPC, credentials.NewTLS(trusting(t, dir)))); err != nil {
 			t.Error(err)
 		}
-		renewed, _, err := fleettls.Rotate(nil, time.Now())
+		renewed, err := fleettls.Rotate(nil, time.Now())
 		fleettlstest.Write(t, dir, must(renewed, err)(t))
 	}
 }

@@ -13,7 +13,7 @@ import (
 // New returns the folder of a new fleet.
 func New(t testing.TB) string {
 	t.Helper()
-	data, _, err := fleettls.Rotate(nil, time.Now())
+	data, err := fleettls.Rotate(nil, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
