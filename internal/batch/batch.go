@@ -15,10 +15,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/linkfleet/linkfleet/internal/fault"
 	"github.com/linkfleet/linkfleet/internal/parallel"
 	"github.com/linkfleet/linkfleet/internal/progress"
@@ -153,19 +149,7 @@ func (j Job) ask(ctx context.Context, linker api.Linker, records []Record) (api.
 	for i, record := range records {
 		documents[i] = record.Document
 	}
-	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = 10 * time.Second
-	answer, err := backoff.Retry(ctx, func() (api.Answer, error) {
-		answer, err := linker.Link(ctx, documents, j.Options)
-		if code := status.Code(err); err != nil && code != codes.Unavailable && code != codes.ResourceExhausted && code != codes.DeadlineExceeded {
-			return answer, backoff.Permanent(err)
-		}
-		return answer, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, pause time.Duration) {
-		if pause > pauses.MaxInterval/2 {
-			progress.Printf(ctx, "Still trying: %v", err)
-		}
-	}))
+	answer, err := api.Patient(linker, patience).Link(ctx, documents, j.Options)
 	if err == nil && len(answer.Documents) != len(documents) {
 		err = errors.New("the router did not answer for each document")
 	}

@@ -5,11 +5,6 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
-
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/router"
@@ -43,15 +38,8 @@ func Run(ctx context.Context, options Options) (result v1.GateResult, err error)
 }
 
 // link waits for routers that are busy, or not yet in DNS.
-func link(ctx context.Context, linker api.Linker, documents []router.Document, options router.Options) (linked []router.Linked, err error) {
-	patience := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.5, Steps: 12}
-	passing := func(err error) bool {
-		return ctx.Err() == nil && (status.Code(err) == codes.ResourceExhausted || status.Code(err) == codes.Unavailable)
-	}
-	err = retry.OnError(patience, passing, func() error {
-		answer, err := linker.Link(ctx, documents, options)
-		linked = answer.Documents
-		return err
-	})
-	return linked, err
+func link(ctx context.Context, linker api.Linker, documents []router.Document, options router.Options) ([]router.Linked, error) {
+	const patience = 35 * time.Second
+	answer, err := api.Patient(linker, patience).Link(ctx, documents, options)
+	return answer.Documents, err
 }
