@@ -2,13 +2,16 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/internal/kubectl"
 )
 
 func main() {
-	if kubectl.Command().Execute() != nil {
+	if err := kubectl.Command().Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", inert.Lines(err.Error()))
 		os.Exit(1)
 	}
 }

@@ -115,7 +115,7 @@ func (b *batchFlags) readCorpus(ctx context.Context, input *store.Store, yield f
 		if table.Named(name) {
 			return b.columns.readTables(ctx, name, r, "", record)
 		}
-		return readDocuments(name, r, autoInput, record)
+		return readDocuments(name, r, textfile.AnyForm, record)
 	})
 }
 

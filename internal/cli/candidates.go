@@ -41,7 +41,7 @@ func candidatesCommand() *cobra.Command {
 		defer p.Close()
 		return parallel.Stream(command.Context(), router.Concurrency(),
 			func(yield func([]string) error) error {
-				return eachInput(command, args, func(name string, r io.Reader) error { return readNames(name, r, yield) })
+				return textfile.WalkArgs(command.Context(), args, command.InOrStdin(), func(name string, r io.Reader) error { return readNames(name, r, yield) })
 			},
 			func(ctx context.Context, names []string) ([]router.Listing, error) {
 				return p.Candidates(ctx, names, options)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/linkfleet/linkfleet/internal/eval"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/router/candidates"
 )
 
@@ -83,7 +84,7 @@ func (o *output) evaluation(rows []eval.Row, k int) error {
 			linking = fmt.Sprintf("%.1f\t%.1f\t%.1f\t%.1f\t%.1f", l.Precision, l.Recall, l.F1, l.BagF1, l.CalibrationError)
 		}
 		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f\t%.1f\t%.1f\t%s\t\n",
-			inert(row.Group), row.Mentions, row.Accuracy, row.RecallAtK, row.CandidateRecall, row.TokenCoverage, linking)
+			inert.Line(row.Group), row.Mentions, row.Accuracy, row.RecallAtK, row.CandidateRecall, row.TokenCoverage, linking)
 	}
 	fmt.Fprint(table, "\nsource\tproposed anything\tthe right entity\tit alone\t\n")
 	for _, name := range candidates.All.Names() {

@@ -7,12 +7,12 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/router"
 )
 
@@ -63,13 +63,13 @@ func (o *output) linked(text string, linked router.Linked, unit router.Unit) err
 		if link.Entity != nil {
 			verdict, style = o.entity(link.Label, *link.Entity, link.Score)+o.notes(strings.Join(link.Types, ", "), link.URL), highlighted
 		}
-		fmt.Fprintf(&table, "  %s → %s\n%s", inert(link.Text), verdict, o.candidates("    ", link.Candidates))
+		fmt.Fprintf(&table, "  %s → %s\n%s", inert.Line(link.Text), verdict, o.candidates("    ", link.Candidates))
 		if start, _ := ruler.Byte(link.Start); start >= shown { // Given spans may overlap.
-			marked.WriteString(inertLines(text[shown:start]) + o.styled(style, "["+inertLines(link.Text)+"]"))
+			marked.WriteString(inert.Lines(text[shown:start]) + o.styled(style, "["+inert.Lines(link.Text)+"]"))
 			shown = start + len(link.Text)
 		}
 	}
-	_, err := fmt.Fprintf(o.w, "%s%s\n%s%s\n", &marked, inertLines(text[shown:]), &table, o.degraded(linked.Degraded))
+	_, err := fmt.Fprintf(o.w, "%s%s\n%s%s\n", &marked, inert.Lines(text[shown:]), &table, o.degraded(linked.Degraded))
 	return err
 }
 
@@ -82,7 +82,7 @@ func (o *output) listings(listings []router.Listing) error {
 			}
 			continue
 		}
-		fmt.Fprintln(&lines, o.styled(highlighted, inert(listing.Name)))
+		fmt.Fprintln(&lines, o.styled(highlighted, inert.Line(listing.Name)))
 		fmt.Fprintln(&lines, o.candidates("  ", listing.Candidates)+o.degraded(listing.Degraded))
 	}
 	_, err := io.WriteString(o.w, lines.String())
@@ -98,7 +98,7 @@ func (o *output) candidates(indent string, list []router.Candidate) string {
 }
 
 func (o *output) entity(label, id string, score float64) string {
-	return inert(label) + " " + o.styled(faint, fmt.Sprintf("(%s, %.2f)", inert(id), score))
+	return inert.Line(label) + " " + o.styled(faint, fmt.Sprintf("(%s, %.2f)", inert.Line(id), score))
 }
 
 // notes follow an entity on its line. Empty ones are left out.
@@ -106,7 +106,7 @@ func (o *output) notes(notes ...string) string {
 	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) == 0 {
 		return ""
 	}
-	return "  " + o.styled(faint, inert(strings.Join(notes, " · ")))
+	return "  " + o.styled(faint, inert.Line(strings.Join(notes, " · ")))
 }
 
 func (o *output) degraded(services []string) string {
@@ -121,22 +121,4 @@ func (o *output) styled(style, text string) string {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
-}
-
-// inert replaces the characters with which a document or a KB could command the terminal,
-// forge a line of the output, or reverse the rest of one.
-func inert(text string) string { return blankControls(text, "") }
-
-// inertLines is inert for a document's own text, which keeps its layout.
-func inertLines(text string) string { return blankControls(text, "\n\t") }
-
-func blankControls(text, kept string) string {
-	return strings.Map(func(r rune) rune {
-		// The three marks below the embeddings and overrides are part of ordinary right-to-left text.
-		reorders := unicode.Is(unicode.Bidi_Control, r) && r >= '\u202a'
-		if (unicode.IsControl(r) || reorders) && !strings.ContainsRune(kept, r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/linkfleet/linkfleet/internal/index"
 	"github.com/linkfleet/linkfleet/internal/indexer"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/internal/model"
 	"github.com/linkfleet/linkfleet/internal/sizing"
 )
@@ -103,7 +104,7 @@ func (f *planFlags) describeIndex(command *cobra.Command) (sizing.Index, error) 
 
 func printPlan(w io.Writer, p sizing.Plan) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d × %s (%s), and %d more to upgrade at full capacity.\n\n", p.Cards, inert(p.Card.Product), humanize.IBytes(uint64(p.Card.Bytes)), p.SpareCards)
+	fmt.Fprintf(&text, "%d × %s (%s), and %d more to upgrade at full capacity.\n\n", p.Cards, inert.Line(p.Card.Product), humanize.IBytes(uint64(p.Card.Bytes)), p.SpareCards)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\tCards\tMemory (estimate)\tCharacters a second, each")
 	row := func(role, cards string, workers sizing.Workers) {

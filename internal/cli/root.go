@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/linkfleet/linkfleet/internal/fault"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/internal/progress"
 	"github.com/linkfleet/linkfleet/internal/version"
 )
@@ -47,7 +48,7 @@ func Main() int {
 		fmt.Fprintf(os.Stderr, "linkfleet: %v\nRun `%s --help` for usage.\n", err, command.CommandPath())
 		return exitBadInput
 	}
-	fmt.Fprintln(os.Stderr, "linkfleet:", err)
+	fmt.Fprintln(os.Stderr, "linkfleet:", inert.Lines(err.Error()))
 	if fault.IsInput(err) {
 		return exitBadInput
 	}

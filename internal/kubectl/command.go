@@ -11,12 +11,13 @@ import (
 // Command returns the plugin's root command.
 func Command() *cobra.Command {
 	root := &cobra.Command{
-		Use:          "kubectl-linkfleet",
-		Short:        "Inspect, try and upgrade EntityIndexes and Linkers",
-		Example:      "  kubectl linkfleet status",
-		Version:      version.String(),
-		Annotations:  map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl linkfleet"},
-		SilenceUsage: true,
+		Use:           "kubectl-linkfleet",
+		Short:         "Inspect, try and upgrade EntityIndexes and Linkers",
+		Example:       "  kubectl linkfleet status",
+		Version:       version.String(),
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl linkfleet"},
+		SilenceUsage:  true,
+		SilenceErrors: true,
 	}
 	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}
 	flags := root.PersistentFlags()

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/internal/linkdiff"
 )
 
@@ -46,7 +47,7 @@ it, and the new revision starts but gets no traffic.`,
 			documents++
 			for _, span := range linkdiff.Changed(links[0], links[1]) {
 				changed++
-				fmt.Fprintf(table, "%s\t%d-%d\t%s\t%s\t%s\n", inert(place), span.Start, span.End, inert(texts[span]), entityCell(links[0][span]), entityCell(links[1][span]))
+				fmt.Fprintf(table, "%s\t%d-%d\t%s\t%s\t%s\n", inert.Line(place), span.Start, span.End, inert.Line(texts[span]), entityCell(links[0][span]), entityCell(links[1][span]))
 			}
 			return nil
 		})

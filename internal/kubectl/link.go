@@ -3,7 +3,6 @@ package kubectl
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -16,7 +15,7 @@ func linkCommand(connect connector) *cobra.Command {
 	return connect.run(&cobra.Command{
 		Use:   "link LINKER [FILE...]",
 		Short: "Link text with a Linker, through a port-forward",
-		Long:  "Link text with a Linker, through a port-forward and with its token. Each line is a document: plain text, or a JSON object.",
+		Long:  "Link text with a Linker, through a port-forward and with its token. The input is plain text or JSON Lines, with a document on each line.",
 		Example: `  echo "Marie Curie was born in Warsaw." | kubectl linkfleet link news
   kubectl linkfleet link news examples/sentences.jsonl`,
 		Args: cobra.MinimumNArgs(1),
@@ -39,34 +38,21 @@ func linkCommand(connect connector) *cobra.Command {
 	})
 }
 
-// eachDocument visits the JSON form of each line that is not blank, in files or else on standard input.
+// eachDocument visits the JSON form of each document, in files or else on standard input.
 func eachDocument(command *cobra.Command, files []string, visit func(place string, document []byte) error) error {
-	read := func(name string, r io.Reader) error {
-		return textfile.Lines(name, r, func(number int, line []byte) (err error) {
+	return textfile.WalkArgs(command.Context(), files, command.InOrStdin(), func(name string, r io.Reader) error {
+		return textfile.Documents(name, r, textfile.AnyForm, func(number int, line []byte, form textfile.Form) error {
 			place := fmt.Sprint(name, ":", number)
-			switch trimmed := bytes.TrimSpace(line); {
-			case len(trimmed) == 0:
-			case trimmed[0] == '{' && json.Valid(trimmed):
-				err = visit(place, trimmed)
-			case bytes.HasPrefix(trimmed, []byte(`{"`)), string(trimmed) == "{", string(trimmed) == "[", bytes.HasPrefix(trimmed, []byte(`[{`)):
-				err = errors.New("it starts as JSON and is not one object; put one whole object on each line")
-			default:
-				document, _ := json.Marshal(map[string]string{"text": string(line)}) // A string cannot fail.
-				err = visit(place, document)
+			if form == textfile.PlainText {
+				line, _ = json.Marshal(map[string]string{"text": string(line)}) // A string cannot fail.
 			}
-			if err != nil {
+			if line = bytes.TrimSpace(line); line[0] != '{' || !json.Valid(line) {
+				return fmt.Errorf(`%s: the input starts as JSON, and this is not an object; put one such as {"text":"…"} on each line`, place)
+			}
+			if err := visit(place, line); err != nil {
 				return fmt.Errorf("%s: %w", place, err)
 			}
 			return nil
 		})
-	}
-	if len(files) > 0 {
-		return textfile.Walk(command.Context(), files, read)
-	}
-	const name = "standard input"
-	r, err := textfile.Decode(name, command.InOrStdin())
-	if err != nil {
-		return err
-	}
-	return read(name, r)
+	})
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
+	"github.com/linkfleet/linkfleet/internal/inert"
 )
 
 func rolloutCommand(connect connector) *cobra.Command {
@@ -93,7 +94,7 @@ func rolloutStatusCommand(connect connector) *cobra.Command {
 				return false, err
 			}
 			line, state := progressOf(linker, &index)
-			if line = inert(line); state == failed {
+			if line = inert.Line(line); state == failed {
 				return false, errors.Join(printChanges(command.OutOrStdout(), linker.Status.Rollout), errors.New(line))
 			}
 			if line != shown {
@@ -159,7 +160,7 @@ func printChanges(w io.Writer, last *v1.RolloutStatus) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "DOCUMENT\tSPAN\tGOLDEN\tOLD\tNEW")
 	for _, c := range last.Gate.Changes {
-		fmt.Fprintf(table, "%s\t%d-%d\t%s\t%s\t%s\n", inert(c.Document), c.Start, c.End, entityCell(c.Golden), entityCell(c.Old), entityCell(c.New))
+		fmt.Fprintf(table, "%s\t%d-%d\t%s\t%s\t%s\n", inert.Line(c.Document), c.Start, c.End, entityCell(c.Golden), entityCell(c.Old), entityCell(c.New))
 	}
 	return table.Flush()
 }

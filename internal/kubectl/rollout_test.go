@@ -64,15 +64,27 @@ func TestRolloutStatusEndsOnlyWithTheLatestChange(t *testing.T) {
 	}
 }
 
-func TestLinesAreTextOrJSON(t *testing.T) {
-	command := &cobra.Command{}
-	command.SetIn(strings.NewReader("\ufeff{{cite}} \"Lima\"\r\n\r\n { \"text\":\"Accra\"}\n{\"text\":\n"))
-	var got []string
-	err := eachDocument(command, nil, func(_ string, document []byte) error {
-		got = append(got, string(document))
-		return nil
-	})
-	if want := `[{"text":"{{cite}} \"Lima\""} { "text":"Accra"}]`; fmt.Sprint(got) != want || err == nil || !strings.HasPrefix(err.Error(), "standard input:4:") {
-		t.Errorf("got %s and %v, want %s and an error on line 4", got, err, want)
+func TestInputIsTextOrJSON(t *testing.T) {
+	for input, want := range map[string]string{
+		"\ufeff{{cite}} \"Lima\"\r\n\r\n{}\n":        `[{"text":"{{cite}} \"Lima\""} {"text":""} {"text":"{}"}] <nil>`,
+		"\r\n { \"text\":\"Accra\"}\n\n{\"text\":\n": `[{ "text":"Accra"}] standard input:4: the input starts as JSON`,
+		`[{"text":"Accra"}]`:                         `[] standard input:1: the input starts as JSON`,
+	} {
+		command := &cobra.Command{}
+		command.SetIn(strings.NewReader(input))
+		var documents []string
+		err := eachDocument(command, nil, func(_ string, document []byte) error {
+			documents = append(documents, string(document))
+			return nil
+		})
+		if got := fmt.Sprint(documents, err); !strings.HasPrefix(got, want) {
+			t.Errorf("%q gave %s, want %s", input, got, want)
+		}
+	}
+}
+
+func TestQuotedTextCannotCommandTheTerminal(t *testing.T) {
+	if got := entityCell("Q1\x1b[2J\u202e\n"); got != "Q1 [2J  " {
+		t.Errorf("got %q", got)
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/workload"
+	"github.com/linkfleet/linkfleet/internal/inert"
 	"github.com/linkfleet/linkfleet/internal/load"
 )
 
@@ -101,5 +102,5 @@ func cardColumns(card *v1.Card) string {
 	if card.FreeBytes != nil {
 		free = humanize.IBytes(uint64(*card.FreeBytes))
 	}
-	return inert(card.Product) + "\t" + busy + "\t" + free
+	return inert.Line(card.Product) + "\t" + busy + "\t" + free
 }

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
+
+	"github.com/linkfleet/linkfleet/internal/inert"
 )
 
 type node struct {
@@ -12,20 +13,10 @@ type node struct {
 	children []*node
 }
 
-// inert keeps what is quoted from users' files from controlling the terminal.
-func inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
-func entityCell(id string) string { return inert(cmp.Or(id, "-")) }
+func entityCell(id string) string { return inert.Line(cmp.Or(id, "-")) }
 
 func (n *node) add(format string, args ...any) *node {
-	child := &node{text: inert(fmt.Sprintf(format, args...))}
+	child := &node{text: inert.Line(fmt.Sprintf(format, args...))}
 	n.children = append(n.children, child)
 	return child
 }

@@ -20,6 +20,7 @@ import (
 
 	v1 "github.com/linkfleet/linkfleet/api/v1"
 	"github.com/linkfleet/linkfleet/controllers/workload"
+	"github.com/linkfleet/linkfleet/internal/inert"
 )
 
 // tunnelClient checks no certificate: the API server vouches for the pod at the other end, under any name.
@@ -42,7 +43,7 @@ func (c *cluster) router(ctx context.Context, linker *v1.Linker, revision *v1.Li
 	}
 	at := slices.IndexFunc(pods.Items, func(pod corev1.Pod) bool { return workload.IsReady(&pod) })
 	if at < 0 {
-		return nil, fmt.Errorf("no router is ready; Linker %s is %s", linker.Name, inert(summary(linker.Generation, linker.Status.Conditions)))
+		return nil, fmt.Errorf("no router is ready; Linker %s is %s", linker.Name, inert.Line(summary(linker.Generation, linker.Status.Conditions)))
 	}
 	return &pods.Items[at], nil
 }
@@ -105,7 +106,7 @@ func (t *tunnel) link(ctx context.Context, document []byte) (linked json.RawMess
 		Documents        []json.RawMessage
 	}
 	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || len(answer.Documents) != 1 {
-		return nil, "", fmt.Errorf("the router answered %s: %s", response.Status, inert(answer.Detail))
+		return nil, "", fmt.Errorf("the router answered %s: %s", response.Status, inert.Line(answer.Detail))
 	}
 	return answer.Documents[0], answer.Revision, nil
 }
