@@ -121,17 +121,29 @@ func (b *bench) lexicon(ctx context.Context) ([]chart, error) {
 		return nil, err
 	}
 	c := chart{name: "lexicon", title: "Building the lexicon and the name index", unit: "processor seconds"}
-	var costs []cost
-	for _, copies := range []int{1, times} {
-		x, used, err := b.importNames(ctx, copies)
-		if err != nil {
-			return nil, err
+	var entities [2]int
+	var peaks [2]float64
+	var lexicons [2]int64
+	measure := func(i, copies int) func() (float64, error) {
+		return func() (float64, error) {
+			x, used, err := b.importNames(ctx, copies)
+			entities[i], peaks[i], lexicons[i] = x.Entities, used.peakMiB, x.Files.Under(index.LexiconFolder).Size()
+			return used.cpuSeconds, err
 		}
-		costs, c.bars = append(costs, used), append(c.bars, bar{label: fmt.Sprintf("%d entities", x.Entities), value: used.cpuSeconds})
-		c.note("%d entities: %s MiB at the peak; a lexicon of %d MiB", x.Entities, figure(used.peakMiB), x.Files.Under(index.LexiconFolder).Size()/mebibyte)
 	}
-	c.atMost("growth in time", costs[1].cpuSeconds/costs[0].cpuSeconds, times)
-	c.atMost("growth in memory", costs[1].peakMiB/costs[0].peakMiB, times)
+	// The short job is timed on both sides of the long one, as a shared machine's speed drifts.
+	once := measure(0, 1)
+	values, err := inTurn(b.rounds, once, once, measure(1, times), once, once)
+	if err != nil {
+		return nil, err
+	}
+	runs := [2][]float64{slices.Concat(values[0], values[1], values[3], values[4]), values[2]}
+	for i, seconds := range runs {
+		c.bars = append(c.bars, bar{label: fmt.Sprintf("%d entities", entities[i]), value: median(seconds)})
+		c.note("%d entities: each run %.1f; %s MiB at the peak; a lexicon of %d MiB", entities[i], seconds, figure(peaks[i]), lexicons[i]/mebibyte)
+	}
+	c.atMost("growth in time", median(runs[1])/median(runs[0]), times)
+	c.atMost("growth in memory", peaks[1]/peaks[0], times)
 	return []chart{c}, nil
 }
 

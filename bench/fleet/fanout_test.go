@@ -107,7 +107,7 @@ func BenchmarkFanOut(b *testing.B) {
 		return measured
 	}
 	// A router's heap is never as small as this process's, which would be collected every few calls.
-	ballast := make([]byte, 64<<20)
+	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
 	search(all)
 	for b.Loop() {

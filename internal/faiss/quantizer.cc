@@ -36,8 +36,8 @@ class FlatQuantizer : public faiss::IndexFlatIP {
 
 // Up to so many centroids, a vector is compared with them all.
 constexpr size_t kFewLists = 2048;
-// With 8,192 lists of real names, these cost searches 0.1 points of recall.
-constexpr size_t kGroupSize = 64, kVisited = 16;
+// With 8,192 lists of real names, these take as long as kFewLists do, and cost searches 0.4 points of recall at 10.
+constexpr size_t kGroupSize = 64, kVisited = 12;
 
 // Groups finds a near centroid, and usually the nearest, by looking only in the nearest few clusters of them.
 class Groups {

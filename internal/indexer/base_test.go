@@ -66,6 +66,36 @@ func TestABuildOnABaseEqualsAFullOne(t *testing.T) {
 	}
 }
 
+func TestALargeBaseKeepsItsQuantisers(t *testing.T) {
+	const large = 12_000
+	before := []string{lima, oslo}
+	for i := range large {
+		before = append(before, fmt.Sprintf(`{"id":"n%d","labels":{"en":"%[1]d"}}`, i))
+	}
+	on := func(base string, kb ...string) (string, *index.Manifest) {
+		dir, next := t.TempDir(), options(t, kb...)
+		next.Base = base
+		return dir, must(indexer.Build(t.Context(), dir, next))(t)
+	}
+	quantisers := func(m *index.Manifest) string { return m.Files.Under("quantizers/").Digest() }
+	base, first := on("", before...)
+	changed, second := on(base, append([]string{quillon, strings.Replace(lima, "capital", "city", 1)}, before[2:]...)...)
+	if quantisers(second) != quantisers(first) {
+		t.Error("a few changes gave new quantisers")
+	}
+	for text, want := range map[string]string{"Quillon Robotics hired ten people.": "quillon", "We flew to Oslo.": ""} {
+		if got := firstLink(t, changed, text); got != want {
+			t.Errorf("%q was linked to %q, want %q", text, got, want)
+		}
+	}
+	if _, back := on(changed, before...); !cmp.Equal(first, back) {
+		t.Errorf("undoing the changes did not give the first index: %s", cmp.Diff(first, back))
+	}
+	if _, shrunk := on(base, before[:large/3]...); quantisers(shrunk) == quantisers(first) {
+		t.Error("a third of the KB kept the quantisers")
+	}
+}
+
 func TestABaseOnlySparesWork(t *testing.T) {
 	next := options(t, lima, quillon)
 	full := must(indexer.Build(t.Context(), t.TempDir(), next))(t)

@@ -18,7 +18,6 @@ import (
 	"github.com/linkfleet/linkfleet/internal/progress"
 	"github.com/linkfleet/linkfleet/internal/store"
 	"github.com/linkfleet/linkfleet/internal/tensorfile"
-	"github.com/linkfleet/linkfleet/internal/textfile"
 	"github.com/linkfleet/linkfleet/internal/torchfile"
 )
 
@@ -35,7 +34,7 @@ type ImportOptions struct {
 type importer struct {
 	ImportOptions
 	matrix torchfile.Tensor
-	ids    []string
+	ids    idList
 	folder index.Folder
 	plan   *Plan
 	model  *model.Model
@@ -55,9 +54,9 @@ func Import(ctx context.Context, location string, options ImportOptions) (*index
 	if im.ids, err = readIDs(ctx, options.IDs); err != nil {
 		return nil, err
 	}
-	if len(im.matrix.Shape) != 2 || im.matrix.Shape[0] != len(im.ids) {
+	if len(im.matrix.Shape) != 2 || im.matrix.Shape[0] != im.ids.len() {
 		return nil, fault.Input("%s has the shape %v and %s has %d ids; there must be one row for each, so take both from one release",
-			options.Embeddings, im.matrix.Shape, options.IDs, len(im.ids))
+			options.Embeddings, im.matrix.Shape, options.IDs, im.ids.len())
 	}
 	return build(ctx, location, func(out *store.Store) error {
 		if err := im.prepare(ctx, out); err != nil {
@@ -72,23 +71,6 @@ func Import(ctx context.Context, location string, options ImportOptions) (*index
 	})
 }
 
-func readIDs(ctx context.Context, location string) (ids []string, err error) {
-	err = textfile.Walk(ctx, []string{location}, func(name string, r io.Reader) error {
-		return textfile.Lines(name, r, func(_ int, line []byte) error {
-			ids = append(ids, strings.TrimSpace(string(line)))
-			return nil
-		})
-	})
-	for len(ids) > 0 && ids[len(ids)-1] == "" {
-		ids = ids[:len(ids)-1]
-	}
-	// Line n names row n, so skipping a line would misname every later row.
-	if blank := slices.Index(ids, ""); err == nil && blank >= 0 {
-		err = fault.Input("%s:%d: the line is empty; each line names the row of its number", location, blank+1)
-	}
-	return ids, err
-}
-
 func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 	if im.folder, err = startFolder(ctx, out, im.Shards); err != nil {
 		return err
@@ -98,7 +80,7 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 		return err
 	}
 	defer entities.close()
-	if im.plan, im.model, err = startPlan(ctx, im.folder, im.Options, entities, len(im.ids)); err != nil {
+	if im.plan, im.model, err = startPlan(ctx, im.folder, im.Options, entities, im.ids.len()); err != nil {
 		return err
 	}
 	im.plan.Dimension, im.plan.Imported = im.matrix.Shape[1], true
@@ -111,7 +93,7 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 	}
 	vectors := space{file: index.EntityIndex, dim: im.plan.Dimension, probes: importedProbes}
 	if !im.Exact {
-		vectors.total = len(im.ids)
+		vectors.total = im.ids.len()
 		if vectors.sample, err = im.sampleVectors(); err != nil {
 			return err
 		}
@@ -127,10 +109,10 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 }
 
 func (im *importer) sampleVectors() (sample []float32, err error) {
-	size := sampleSize(len(im.ids))
+	size := sampleSize(im.ids.len())
 	sample = make([]float32, 0, size*im.plan.Dimension)
 	for i := range size {
-		row := i * len(im.ids) / size
+		row := i * im.ids.len() / size
 		_, vector, err := im.readRow(row)
 		if err != nil {
 			return nil, err
@@ -145,7 +127,7 @@ func (im *importer) readRow(row int) (stored []byte, values []float32, err error
 	vector, err := im.matrix.Rows(row, row+1)
 	values = vector.Float32s()
 	if slices.ContainsFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
-		return nil, nil, fault.Input("%s: the vector of %s is not finite; the file is damaged", im.Embeddings, im.ids[row])
+		return nil, nil, fault.Input("%s: the vector of %s is not finite; the file is damaged", im.Embeddings, im.ids.at(row))
 	}
 	if vector.DType == "BF16" {
 		vector = tensorfile.F32(values)
@@ -160,8 +142,8 @@ func (im *importer) writeShard(ctx context.Context, shard int) error {
 		return err
 	}
 	var lines []int
-	for line, id := range im.ids {
-		if index.ShardOf(id, im.plan.Shards) == shard {
+	for line := range im.ids.len() {
+		if index.ShardOf(im.ids.at(line), im.plan.Shards) == shard {
 			lines = append(lines, line)
 		}
 	}
@@ -190,10 +172,10 @@ func (im *importer) join(lines []int, named []entitytable.Entity) (rows []entity
 	for i := range places {
 		places[i] = i
 	}
-	slices.SortFunc(places, func(a, b int) int { return cmp.Or(strings.Compare(im.ids[lines[a]], im.ids[lines[b]]), a-b) })
+	slices.SortFunc(places, func(a, b int) int { return cmp.Or(strings.Compare(im.ids.at(lines[a]), im.ids.at(lines[b])), a-b) })
 	rows, rowOfPlace = make([]entitytable.Entity, len(lines)), make([]uint32, len(lines))
 	for row, place := range places {
-		id := im.ids[lines[place]]
+		id := im.ids.at(lines[place])
 		if row > 0 && rows[row-1].ID == id {
 			return nil, nil, fault.Input("%s:%d: duplicate id %q, first used on line %d; each row needs an id of its own", im.IDs, lines[place]+1, id, lines[places[row-1]]+1)
 		}
