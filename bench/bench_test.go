@@ -72,6 +72,12 @@ func TestChart(t *testing.T) {
 	}
 }
 
+func TestAMedianFavoursNeitherSide(t *testing.T) {
+	if even, odd := median([]float64{9, 6}), median([]float64{9, 1, 6}); even != 7.5 || odd != 6 {
+		t.Errorf("got %v and %v", even, odd)
+	}
+}
+
 func TestThePeersFiguresAreItsLastLine(t *testing.T) {
 	var got peerFigures
 	if err := lastLine([]byte("loading\n"+`{"released": 1000.0, "tuned": 2500.0}`+"\n"), &got); err != nil || got != (peerFigures{1000, 2500}) {

@@ -83,7 +83,10 @@ func quantile(values []float64, share float64) float64 {
 	return slices.Sorted(slices.Values(values))[max(0, int(math.Ceil(share*float64(len(values))))-1)]
 }
 
-func median(values []float64) float64 { return quantile(values, 0.5) }
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
 
 // inTurn takes several measurements by turns, so that a busy spell slows them alike, and returns each one's values.
 func inTurn(rounds int, measurements ...func() (float64, error)) ([][]float64, error) {
