@@ -9,6 +9,9 @@ import (
 	"github.com/linkfleet/linkfleet/controllers/workload"
 )
 
+// What a step of a build asks for, unless it is known to need more.
+const buildMilliCPU, buildMemory = 1000, 2 << 30
+
 func (s indexState) prepareTask(revision *v1.IndexRevision) workload.Task {
 	task := s.writingTask(revision, "prepare")
 	source := revision.Inputs.Source
@@ -40,6 +43,7 @@ func (s indexState) encodeTask(revision *v1.IndexRevision) workload.Task {
 	task := s.writingTask(revision, "encode")
 	task.Args = append(task.Args, "--shard="+workload.CompletionIndex)
 	task.Parts, task.Parallelism = revision.Shards, s.index.Spec.Build.Parallelism
+	task.Requests = workload.Requests(buildMilliCPU, max(buildMemory, revision.BuildMemoryBytes))
 	if !s.index.Spec.Build.OnCPU {
 		task.GPU = deviceOf(revision, revision.EncoderGPUBytes)
 	}
@@ -68,7 +72,7 @@ func (s indexState) deleteTask(revision *v1.IndexRevision) workload.Task {
 func (s indexState) writingTask(revision *v1.IndexRevision, step string) workload.Task {
 	task := s.task(revision, step)
 	task.Writes = map[string]string{"--out": revision.Location}
-	task.Requests = workload.Requests(1000, 2<<30)
+	task.Requests = workload.Requests(buildMilliCPU, buildMemory)
 	return task
 }
 

@@ -21,11 +21,12 @@ func TestIndexIsBuiltByThreeJobsAndThenServed(t *testing.T) {
 	s.awaitReady(&index, "kb", v1.ReasonBuilding, "prepare")
 	location := "s3://indexes/" + index.Status.Revisions[0].Name + "/?region=x"
 
-	prepare := s.finishJob("prepare", 0, `{"entities":330,"shards":3}`)
+	prepare := s.finishJob("prepare", 0, `{"entities":330,"shards":3,"buildMemoryBytes":7516192768}`)
 	s.wantArgs(prepare.Spec.Template, "--kb=/mnt/data/$$(SECRET)", "--links=s3://kb/links", "--model=small",
 		"--column=label=Name $$(X)", "--wikidata-classes=Q5,Q43229", "--out="+location)
-	if encode := s.finishJob("encode", 0, "{}"); *encode.Spec.Completions != 3 || *encode.Spec.CompletionMode != batchv1.IndexedCompletion {
-		t.Errorf("the encode Job is %+v, want one numbered pod for each shard", encode.Spec)
+	encode := s.finishJob("encode", 0, "{}").Spec
+	if *encode.Completions != 3 || *encode.CompletionMode != batchv1.IndexedCompletion || encode.Template.Spec.Containers[0].Resources.Requests.Memory().String() != "7Gi" {
+		t.Errorf("the encode Job is %+v, want one numbered pod for each shard, with the memory that it needs", encode)
 	}
 	s.finishJob("finalize", 0, `{"entities":330,"shards":3,"digest":"d","shardMemoryBytes":314572800}`)
 

@@ -126,7 +126,8 @@ type BuildSpec struct {
 	// +optional
 	OnCPU bool `json:"onCPU,omitempty"`
 
-	// resources override the requests and limits of each build pod. The default request is one CPU and 2Gi.
+	// resources override the requests and limits of each build pod. The default request is one CPU and 2Gi,
+	// or more for a pod that encodes a large shard.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 }
@@ -260,6 +261,10 @@ type IndexFacts struct {
 	// shards is the number of shards.
 	// +optional
 	Shards int32 `json:"shards,omitempty"`
+
+	// buildMemoryBytes is the memory that encoding a shard needs. It is set only during the build.
+	// +optional
+	BuildMemoryBytes int64 `json:"buildMemoryBytes,omitempty"`
 
 	// digest identifies the index's content.
 	// +optional

@@ -96,7 +96,7 @@ func prepareCommand() *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		return summary{Entities: plan.Entities, Shards: plan.Shards, EncoderGPUBytes: plan.Files.EncoderGPUBytes()}, nil
+		return summary{Entities: plan.Entities, Shards: plan.Shards, BuildMemoryBytes: plan.BuildMemoryBytes, EncoderGPUBytes: plan.Files.EncoderGPUBytes()}, nil
 	}), &options, &out)
 }
 

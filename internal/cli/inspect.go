@@ -75,6 +75,7 @@ type summary struct {
 	Dimension          int    `json:"dimension,omitempty"`
 	Files              int    `json:"files,omitempty"`
 	StoredBytes        int64  `json:"storedBytes,omitempty"`
+	BuildMemoryBytes   int64  `json:"buildMemoryBytes,omitempty"`
 	ShardMemoryBytes   int64  `json:"shardMemoryBytes,omitempty"`
 	EncoderMemoryBytes int64  `json:"encoderMemoryBytes,omitempty"`
 	RouterMemoryBytes  int64  `json:"routerMemoryBytes,omitempty"`

@@ -15,6 +15,11 @@ import (
 // ProcessBytes is the part of each of a manifest's memory needs that any process has, whatever it loads.
 const ProcessBytes = 256 << 20
 
+// EncoderMemoryBytes is what an encoder of these files needs: its weights in the page cache, and packed copies of the layers.
+func (files Files) EncoderMemoryBytes() int64 {
+	return 2*files.Under(ModelFolder).Size() + ProcessBytes
+}
+
 // Roles are the parts of an index that one process loads.
 type Roles struct {
 	Router, Encoder bool

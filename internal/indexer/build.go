@@ -148,6 +148,8 @@ type Plan struct {
 	Base string
 	// QuantizedFor is as in index.Manifest.
 	QuantizedFor int
+	// BuildMemoryBytes is what Encode needs for one shard.
+	BuildMemoryBytes int64
 	// Files are those of the index that Prepare wrote.
 	Files index.Files
 	// Parts has each shard's entities.

@@ -140,6 +140,19 @@ func TestStepsCanBeRepeatedAndReplaceOnlyTheirOwnFiles(t *testing.T) {
 	}
 }
 
+func TestTheMemoryOfABuildFollowsDistinctNamesAndShards(t *testing.T) {
+	need := func(shards int, entities ...string) int64 {
+		kb := options(t, entities...)
+		kb.Shards = shards
+		plan := must(indexer.Prepare(t.Context(), must(store.Open(t.Context(), t.TempDir()))(t), kb))(t)
+		return plan.BuildMemoryBytes - plan.Files.EncoderMemoryBytes()
+	}
+	const different, alike = `{"id":"a","labels":{"en":"Oslo","lt":"Osla","ga":"Oslu"}}`, `{"id":"a","labels":{"en":"Oslo","lt":"Oslo","ga":"Oslo"}}`
+	if whole, halved, repeated := need(1, different), need(2, different), need(1, alike); halved != whole/2 || repeated <= 0 || repeated >= whole {
+		t.Errorf("%d bytes for three names, %d in two shards, and %d for one name in three languages", whole, halved, repeated)
+	}
+}
+
 func TestAForeignManifestIsNotOverwritten(t *testing.T) {
 	dir := filepath.Dir(testindex.File(t, index.ManifestName, `{"name":"my web app"}`)[0])
 	if _, err := indexer.Build(t.Context(), dir, options(t, lima)); !fault.IsInput(err) || len(listing(t, dir)) != 1 {

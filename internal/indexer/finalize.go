@@ -66,8 +66,7 @@ func publish(ctx context.Context, folder index.Folder, plan *Plan) error {
 	}
 	manifest.Files = slices.Concat(manifest.Files, merged, runs.Under(runFolder))
 	manifest.Files.Sort()
-	// An encoder needs its weights in the page cache, and ONNX Runtime keeps packed copies of the layers.
-	manifest.EncoderMemoryBytes = 2*manifest.Files.Under(index.ModelFolder).Size() + index.ProcessBytes
+	manifest.EncoderMemoryBytes = manifest.Files.EncoderMemoryBytes()
 	manifest.RouterMemoryBytes = manifest.Files.Under(index.LexiconFolder).Size() + manifest.Files.In(index.ModelFolder).Size() + index.ProcessBytes
 	return writeJSON(ctx, folder.Store, index.ManifestName, manifest)
 }

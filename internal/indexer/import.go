@@ -93,10 +93,7 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 	}
 	vectors := space{file: index.EntityIndex, dim: im.plan.Dimension, probes: importedProbes}
 	if !im.Exact {
-		vectors.total = im.ids.len()
-		if vectors.sample, err = im.sampleVectors(); err != nil {
-			return err
-		}
+		vectors.total, vectors.sample = im.ids.len(), im.sampleVectors()
 	}
 	_, nameVectors, err := sampleNameSpace(ctx, im.model.Names, sample, entities.count)
 	if err != nil {
@@ -108,18 +105,13 @@ func (im *importer) prepare(ctx context.Context, out *store.Store) (err error) {
 	return writePlan(ctx, im.folder, im.plan)
 }
 
-func (im *importer) sampleVectors() (sample []float32, err error) {
+func (im *importer) sampleVectors() vectorSample {
 	size := sampleSize(im.ids.len())
-	sample = make([]float32, 0, size*im.plan.Dimension)
-	for i := range size {
-		row := i * im.ids.len() / size
-		_, vector, err := im.readRow(row)
-		if err != nil {
-			return nil, err
-		}
-		sample = append(sample, vector...)
-	}
-	return sample, nil
+	return vectorSample{size, func(i int, vector []float32) error {
+		_, values, err := im.readRow(i * im.ids.len() / size)
+		copy(vector, values)
+		return err
+	}}
 }
 
 // readRow returns a vector as a shard stores it, and its values.

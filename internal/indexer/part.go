@@ -127,17 +127,22 @@ func (p part) joinRuns(w io.Writer, runs []io.Reader) error {
 func rowOf(entity kb.Entity, digest uint64) entitytable.Entity {
 	row := entitytable.Entity{ID: entity.ID, Label: entity.Label(), Popularity: float32(entity.Popularity), Digest: digest}
 	row.Details = entitytable.Details{Description: entity.Description(), Types: entity.Types, URL: entity.URL, Title: entity.Sitelinks["en"]}
-	for _, name := range entity.Spellings() {
-		row.Names = append(row.Names, name.Text)
-	}
-	slices.Sort(row.Names)
-	row.Names = slices.Compact(row.Names)
+	row.Names = distinctNames(entity)
 	for i, name := range row.Names {
 		row.Names[i] = names.Romanize(name)
 	}
 	slices.Sort(row.Names)
 	row.Names = slices.Clone(slices.DeleteFunc(slices.Compact(row.Names), func(name string) bool { return name == "" }))
 	return row
+}
+
+// distinctNames has each spelling once, in however many languages it is used.
+func distinctNames(entity kb.Entity) (texts []string) {
+	for _, name := range entity.Spellings() {
+		texts = append(texts, name.Text)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }
 
 // packedRows are vectors of which a row has any number: from firsts[row] up to firsts[row+1].

@@ -13,7 +13,7 @@ import (
 )
 
 // entitiesPerShard sets the shard count when the user does not. Such a shard
-// takes about 3 GB to serve with the small model, and twice that to build.
+// takes about 3 GB to serve with the small model, and three times that to build.
 const entitiesPerShard = 2_000_000
 
 // Prepare reads the KB once, checks and partitions it, copies the model into the
@@ -46,6 +46,7 @@ func Prepare(ctx context.Context, out *store.Store, options Options) (*Plan, err
 	if err != nil {
 		return nil, err
 	}
+	plan.BuildMemoryBytes = buildMemory(plan, entities.names)
 	if err := writeQuantizers(ctx, folder, plan, sample, vectorizer); err != nil {
 		return nil, err
 	}
@@ -60,6 +61,12 @@ func shardsToFit(plan *Plan, names int, options Options) int {
 		room -= plan.Files.EncoderGPUBytes()
 	}
 	return max(1, index.ShardsToFit(plan.Entities, names, plan.Dimension, room, MaxShards))
+}
+
+// buildMemory is what Encode holds at its peak, with the garbage collector's slack. It is fitted to builds of 0.35 and 1.8 million entities.
+func buildMemory(plan *Plan, names int) int64 {
+	const perName, perDimension = 640, 4
+	return plan.Files.EncoderMemoryBytes() + (plan.Parts.Size()+int64(names*perName+plan.Entities*plan.Dimension*perDimension))/int64(plan.Shards)
 }
 
 // startFolder empties the folder that a new build fills.

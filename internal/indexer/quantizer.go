@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/linkfleet/linkfleet/internal/entitytable"
 	"github.com/linkfleet/linkfleet/internal/faiss"
@@ -62,7 +61,7 @@ func writeQuantizers(ctx context.Context, folder index.Folder, plan *Plan, sampl
 		if err != nil {
 			return err
 		}
-		labels.sample = linalg.AppendUnpacked(nil, vectors.vectors, v.dim)
+		labels.sample = vectors.sample()
 	}
 	return trainQuantizers(ctx, folder, plan, labels, nameVectors)
 }
@@ -108,7 +107,29 @@ func trainQuantizers(ctx context.Context, folder index.Folder, plan *Plan, space
 type space struct {
 	file               string
 	total, dim, probes int
-	sample             []float32
+	sample             vectorSample
+}
+
+// vectorSample has vectors to train on. They are read as they are chosen, since a large KB's take gigabytes as floats.
+type vectorSample struct {
+	size int
+	read func(i int, vector []float32) error
+}
+
+func (v packedRows) sample() vectorSample {
+	return vectorSample{len(v.vectors) / v.dim, func(i int, vector []float32) error {
+		linalg.Unpack(linalg.Row(v.vectors, v.dim, i), vector)
+		return nil
+	}}
+}
+
+// spread returns every step-th vector.
+func (s vectorSample) spread(step, dim int) (vectors []float32, err error) {
+	vectors = make([]float32, (s.size+step-1)/step*dim)
+	for i := 0; i < s.size && err == nil; i += step {
+		err = s.read(i, linalg.Row(vectors, dim, i/step))
+	}
+	return vectors, err
 }
 
 // sampleNameSpace describes the names of a KB from a sample of its entities, whose rows it returns too.
@@ -123,22 +144,18 @@ func sampleNameSpace(ctx context.Context, encoder *names.Encoder, sample []recor
 	}
 	v, err := p.encodeNames(ctx, encoder)
 	total := len(v.vectors) / v.dim * entities / max(len(sample), 1)
-	return p, space{index.NameIndex, total, v.dim, nameProbes, linalg.AppendUnpacked(nil, v.vectors, v.dim)}, err
+	return p, space{index.NameIndex, total, v.dim, nameProbes, v.sample()}, err
 }
 
-func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.File, error) {
-	factory, sample := "SQfp16", []float32(nil)
+func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (_ index.File, err error) {
+	factory, vectors := "SQfp16", []float32(nil)
 	if s.total >= exactBelow && s.dim%2 == 0 {
 		// Four bits for two dimensions are scanned in SIMD registers. They need only
 		// find candidates, which are then scored from the entity table.
-		sampled := len(s.sample) / s.dim
-		lists := min(listCount(s.total), sampled/(pointsPerList-2))
+		lists := min(listCount(s.total), s.sample.size/(pointsPerList-2))
 		factory = fmt.Sprintf("IVF%d,PQ%dx4fs", lists, s.dim/2)
-		step := max(1, sampled/(lists*pointsPerList))
-		for i, vector := range slices.Collect(slices.Chunk(s.sample, s.dim)) {
-			if i%step == 0 {
-				sample = append(sample, vector...)
-			}
+		if vectors, err = s.sample.spread(max(1, s.sample.size/(lists*pointsPerList)), s.dim); err != nil {
+			return index.File{}, err
 		}
 	}
 	quantizer, err := faiss.New(s.dim, factory)
@@ -147,7 +164,7 @@ func (s space) writeQuantizer(ctx context.Context, folder index.Folder) (index.F
 	}
 	defer quantizer.Close()
 	quantizer.SetProbes(s.probes)
-	if err := quantizer.Train(sample); err != nil {
+	if err := quantizer.Train(vectors); err != nil {
 		return index.File{}, err
 	}
 	return folder.Write(ctx, quantizerFolder+s.file, quantizer.Write)

@@ -108,10 +108,7 @@ func newSpool() (*spool, error) {
 
 func (s *spool) add(entity kb.Entity, place kb.Place) error {
 	s.count++
-	s.names += len(entity.Labels)
-	for _, aliases := range entity.Aliases {
-		s.names += len(aliases)
-	}
+	s.names += len(distinctNames(entity))
 	s.maxPopularity = max(s.maxPopularity, entity.Popularity)
 	s.hashes = append(s.hashes, maphash.String(s.seed, entity.ID))
 	encoded, err := json.Marshal(entity)

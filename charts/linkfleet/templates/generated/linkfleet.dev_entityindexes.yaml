@@ -134,8 +134,9 @@ spec:
                     minimum: 1
                     type: integer
                   resources:
-                    description: resources override the requests and limits of each
-                      build pod. The default request is one CPU and 2Gi.
+                    description: |-
+                      resources override the requests and limits of each build pod. The default request is one CPU and 2Gi,
+                      or more for a pod that encodes a large shard.
                     properties:
                       limits:
                         description: limits caps each pod. A CPU limit also sets its
@@ -641,6 +642,11 @@ spec:
                         its build reuses.
                       maxLength: 1100
                       type: string
+                    buildMemoryBytes:
+                      description: buildMemoryBytes is the memory that encoding a
+                        shard needs. It is set only during the build.
+                      format: int64
+                      type: integer
                     cardBytes:
                       description: cardBytes is the GPU memory that its shards were
                         cut to fit.
