@@ -99,6 +99,38 @@ func TestNodeLoss(t *testing.T) {
 	load.finish(1000, want)
 }
 
+func TestKilledBuildPodRedoesOnlyItsPart(t *testing.T) {
+	needsLocalCluster(t, "kill processes")
+	const entities = 9000
+	tm := newTeam(t)
+	var kb strings.Builder
+	for i := range entities {
+		fmt.Fprintf(&kb, `{"id":"mill-%d","labels":{"en":"Mill %[1]d"},"descriptions":{"en":"a water mill on the upper river, rebuilt after the flood of year %[1]d"}}`+"\n", i)
+	}
+	tm.upload("kb/mills.jsonl", kb.String())
+	tm.apply(fmt.Sprintf(`{apiVersion: linkfleet.dev/v1, kind: EntityIndex, metadata: {name: example},
+  spec: {source: {kb: "%s/kb/"}, storage: "%[1]s/indexes/", secretRef: {name: linkfleet-store}, shards: 3, build: {parallelism: 1}}}`, tm.folder))
+
+	const part = "batch.kubernetes.io/job-completion-index"
+	var second string
+	tm.within(patience, "the second part is being encoded", func() bool {
+		second = strings.TrimSpace(tm.kubectl("get", "pods", "--selector="+part+"=1", "--field-selector=status.phase=Running", "--output=name"))
+		return second != ""
+	})
+	job := "job/" + tm.get(second, ".metadata.ownerReferences[0].name")
+	tm.kill(second)
+	// The operator removes the Job, and its pods, once the index is built.
+	tm.await("Complete", job)
+	runs := strings.Fields(tm.kubectl("get", "pods", "--selector="+part, `--output=jsonpath={range .items[*]}{.metadata.labels.batch\.kubernetes\.io/job-completion-index}:{.status.phase} {end}`))
+	if slices.Sort(runs); !slices.Equal(runs, []string{"0:Succeeded", "1:Failed", "1:Succeeded", "2:Succeeded"}) {
+		t.Errorf("the parts ran as %q", runs)
+	}
+	tm.await("Ready", "entityindex/example")
+	if got := tm.get("entityindex/example", ".status.entities"); got != fmt.Sprint(entities) {
+		t.Errorf("the index has %s entities", got)
+	}
+}
+
 func TestBatchJobResumes(t *testing.T) {
 	needsLocalCluster(t, "kill processes")
 	const documents, chunk = 3000, 50
