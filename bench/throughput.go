@@ -237,9 +237,10 @@ func (b *bench) texts(ctx context.Context) ([]chart, error) {
 		return nil, err
 	}
 	rate := float64(len(w.timed)) / result.seconds
-	c := chart{name: "texts", title: "Linking on " + device, unit: "texts a second", bars: []bar{
-		{"linkfleet serve", rate, false}, {"BELA on an A100, as published", published, true},
-	}}
+	c := chart{name: "texts", title: "Linking on " + device, unit: "texts a second", bars: []bar{{"linkfleet serve", rate, false}}}
+	if w.Imported { // Any other model does other work.
+		c.bars = append(c.bars, bar{"BELA on an A100, as published", published, true})
+	}
 	c.note("%d texts of %d characters on average, %d entities", len(w.timed), result.characters/len(w.timed), w.Entities)
 	if b.gpu && w.Imported {
 		c.atLeast("times the published figure", rate/published, 10)

@@ -106,7 +106,7 @@ func BenchmarkFanOut(b *testing.B) {
 		})
 		return measured
 	}
-	// A router's heap is never as small as this process's, which would be collected every few calls.
+	// The floor that the command gives a router's heap. Here the shards' garbage counts against it too.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
 	search(all)

@@ -106,7 +106,8 @@ func (f shape) start(b *testing.B) (link func() error) {
 	check(err)
 	b.Cleanup(pipeline.Close)
 	link = func() error {
-		linked, err := pipeline.Link(ctx, router.Document{Text: "Marie Curie was born in Warsaw."}, router.Options{})
+		// The misspelt name needs a search, which a known one skips.
+		linked, err := pipeline.Link(ctx, router.Document{Text: "We read Anton Tchekhov on the train to Warsaw."}, router.Options{})
 		if err == nil && len(linked.Mentions) != 2 {
 			return fmt.Errorf("linked %+v", linked)
 		}
