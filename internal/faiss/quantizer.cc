@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -103,17 +104,25 @@ class Quantizer : public FlatQuantizer {
 
   void add(idx_t n, const float *x) override {
     FlatQuantizer::add(n, x);
-    if (groups_.reset(); static_cast<size_t>(ntotal) > kFewLists) groups_.emplace(get_xb(), ntotal, d);
+    groups_.reset();
   }
 
   void search(idx_t n, const float *x, idx_t k, float *scores, idx_t *lists, const faiss::SearchParameters *) const override {
-    if (k > 1 || !groups_) return FlatQuantizer::search(n, x, k, scores, lists, nullptr);
+    if (k > 1 || static_cast<size_t>(ntotal) <= kFewLists) return FlatQuantizer::search(n, x, k, scores, lists, nullptr);
     constexpr idx_t kBatch = 1024;
-    for (idx_t i = 0; i < n; i += kBatch) groups_->assign(std::min(kBatch, n - i), x + i * d, scores + i, lists + i);
+    for (idx_t i = 0; i < n; i += kBatch) groups().assign(std::min(kBatch, n - i), x + i * d, scores + i, lists + i);
   }
 
  private:
-  std::optional<Groups> groups_;
+  // groups are made on first use, as a shard that only serves places no vector.
+  const Groups &groups() const {
+    const std::lock_guard lock(grouping_);
+    if (!groups_) groups_.emplace(get_xb(), ntotal, d);
+    return *groups_;
+  }
+
+  mutable std::mutex grouping_;
+  mutable std::optional<Groups> groups_;
 };
 
 }  // namespace
