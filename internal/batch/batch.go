@@ -149,7 +149,7 @@ func (j Job) ask(ctx context.Context, linker api.Linker, records []Record) (api.
 	for i, record := range records {
 		documents[i] = record.Document
 	}
-	answer, err := api.Patient(linker, patience).Link(ctx, documents, j.Options)
+	answer, err := api.LinkPatiently(ctx, linker, patience, documents, j.Options)
 	if err == nil && len(answer.Documents) != len(documents) {
 		err = errors.New("the router did not answer for each document")
 	}

@@ -40,6 +40,6 @@ func Run(ctx context.Context, options Options) (result v1.GateResult, err error)
 // link waits for routers that are busy, or not yet in DNS.
 func link(ctx context.Context, linker api.Linker, documents []router.Document, options router.Options) ([]router.Linked, error) {
 	const patience = 35 * time.Second
-	answer, err := api.Patient(linker, patience).Link(ctx, documents, options)
+	answer, err := api.LinkPatiently(ctx, linker, patience, documents, options)
 	return answer.Documents, err
 }

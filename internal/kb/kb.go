@@ -121,7 +121,7 @@ func (f file) read(r io.Reader) error {
 	case looksLikeJSON && looksLikeWikidata.Match(start):
 		f.found++
 		return f.readWikidata(r, start)
-	case looksLikeJSON || named(".json", ".jsonl", ".ndjson"):
+	case looksLikeJSON || textfile.NamedJSON(f.name):
 		return f.readJSON(r)
 	}
 	return f.readTables(r)

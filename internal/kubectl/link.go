@@ -45,8 +45,7 @@ func eachDocument(command *cobra.Command, files []string, visit func(place strin
 			place := fmt.Sprint(name, ":", number)
 			if form == textfile.PlainText {
 				line, _ = json.Marshal(map[string]string{"text": string(line)}) // A string cannot fail.
-			}
-			if line = bytes.TrimSpace(line); line[0] != '{' || !json.Valid(line) {
+			} else if line = bytes.TrimSpace(line); line[0] != '{' || !json.Valid(line) {
 				return fmt.Errorf(`%s: the input starts as JSON, and this is not an object; put one such as {"text":"…"} on each line`, place)
 			}
 			if err := visit(place, line); err != nil {

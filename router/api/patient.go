@@ -12,24 +12,17 @@ import (
 	"github.com/linkfleet/linkfleet/router"
 )
 
-// Patient asks again, for up to patience, while routers are busy, starting or lost. It is for Jobs, on which no user waits.
-func Patient(linker Linker, patience time.Duration) Linker { return patient{linker, patience} }
-
-type patient struct {
-	linker   Linker
-	patience time.Duration
-}
-
-func (p patient) Link(ctx context.Context, documents []router.Document, options router.Options) (Answer, error) {
+// LinkPatiently asks again, for up to patience, while routers are busy, starting or lost. It is for Jobs, on which no user waits.
+func LinkPatiently(ctx context.Context, linker Linker, patience time.Duration, documents []router.Document, options router.Options) (Answer, error) {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = 200*time.Millisecond, 10*time.Second
 	return backoff.Retry(ctx, func() (Answer, error) {
-		answer, err := p.linker.Link(ctx, documents, options)
+		answer, err := linker.Link(ctx, documents, options)
 		if code := status.Code(err); err != nil && code != codes.Unavailable && code != codes.ResourceExhausted && code != codes.DeadlineExceeded {
 			return answer, backoff.Permanent(err)
 		}
 		return answer, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(p.patience), backoff.WithNotify(func(err error, pause time.Duration) {
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience), backoff.WithNotify(func(err error, pause time.Duration) {
 		if pause > pauses.MaxInterval/2 {
 			progress.Printf(ctx, "Still trying: %v", err)
 		}
